@@ -1,0 +1,50 @@
+// What the host passes to a kernel at each launch. Nothing here causes a compilation when it changes.
+#pragma once
+
+#include "portability.cuh"
+
+namespace gk::kernels {
+
+constexpr int kMaxTileAxes = 3;
+constexpr int kMaxTables = 16;
+// An array's 32 axes, the parts of a complex number, and the factors of a long line.
+constexpr int kMaxLineAxes = 40;
+
+/// One axis of the set of lines that a pass transforms. A batch axis has strides. An axis that is a factor of
+/// a longer line has weights instead, which give positions in that line and the phase of its twiddles.
+struct LineAxis {
+  Int64 extent = 1;
+  Int64 input_stride = 0;
+  Int64 output_stride = 0;
+  Int64 input_weight = 0;
+  Int64 output_weight = 0;
+  Int64 phase_weight = 0;
+};
+
+/// A kernel declares only the line axes that it has. They come last, so the host passes the same structure
+/// to every kernel.
+template <int LineAxes>
+struct PassArguments {
+  const void* input;
+  void* output;
+  const void* tables[kMaxTables];
+  Int64 input_strides[kMaxTileAxes];
+  Int64 input_extents[kMaxTileAxes];
+  Int64 output_strides[kMaxTileAxes];
+  Int64 line_count;
+  double input_imaginary_sign;
+  double output_real_scale;
+  double output_imaginary_scale;
+  double edge_weight;
+  LineAxis line_axes[LineAxes];
+};
+
+struct CopyArguments {
+  const void* input;
+  void* output;
+  Int64 count;
+  Int64 rank;
+  LineAxis axes[kMaxLineAxes];
+};
+
+}  // namespace gk::kernels

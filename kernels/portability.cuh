@@ -1,0 +1,26 @@
+// The kernels are compiled three ways: by NVRTC, into the CPU back end, and by the tests' stand-in driver.
+// They include no toolkit or standard header, so that the driver and NVRTC are all a user needs.
+#pragma once
+
+#if defined(__CUDACC_RTC__)
+#define GK_INLINE __forceinline__
+#define GK_LAMBDA __attribute__((always_inline))
+#define GK_UNROLL _Pragma("unroll")
+#define GK_NO_UNROLL _Pragma("unroll 1")
+#elif defined(__OPTIMIZE__)
+#define GK_INLINE inline __attribute__((always_inline))
+#define GK_LAMBDA __attribute__((always_inline))
+#define GK_UNROLL _Pragma("GCC unroll 64")
+#define GK_NO_UNROLL
+#else
+#define GK_INLINE inline
+#define GK_LAMBDA
+#define GK_UNROLL
+#define GK_NO_UNROLL
+#endif
+
+namespace gk::kernels {
+
+using Int64 = long long;
+
+}  // namespace gk::kernels
