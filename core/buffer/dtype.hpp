@@ -1,0 +1,67 @@
+// Element types.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "core/base/arithmetic.hpp"
+
+namespace gk {
+
+enum class DType {
+  boolean = 1,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float16,
+  float32,
+  float64,
+  complex64,
+  complex128,
+};
+
+struct DTypeInfo {
+  std::string_view name;
+  int64_t bytes;
+  std::string_view kernel_type;
+};
+
+constexpr std::array<DTypeInfo, 14> kDTypes{{
+    {"bool", 1, "Boolean"},
+    {"int8", 1, "signed char"},
+    {"int16", 2, "short"},
+    {"int32", 4, "int"},
+    {"int64", 8, "long long"},
+    {"uint8", 1, "unsigned char"},
+    {"uint16", 2, "unsigned short"},
+    {"uint32", 4, "unsigned"},
+    {"uint64", 8, "unsigned long long"},
+    {"float16", 2, "Half"},
+    {"float32", 4, "float"},
+    {"float64", 8, "double"},
+    {"complex64", 8, "Complex<float>"},
+    {"complex128", 16, "Complex<double>"},
+}};
+
+constexpr const DTypeInfo& info(DType type) { return kDTypes.at(static_cast<std::size_t>(type) - 1); }
+
+constexpr int64_t size_of(DType type) { return info(type).bytes; }
+
+constexpr bool is_complex(DType type) { return type == DType::complex64 || type == DType::complex128; }
+
+/// The real type in which values of `type` are transformed, by SciPy's rule.
+constexpr DType working_type(DType type) {
+  const bool single = type == DType::float16 || type == DType::float32 || type == DType::complex64;
+  return single ? DType::float32 : DType::float64;
+}
+
+constexpr DType complex_type(DType type) {
+  return working_type(type) == DType::float32 ? DType::complex64 : DType::complex128;
+}
+
+}  // namespace gk

@@ -1,0 +1,57 @@
+#include "core/buffer/host_copy.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/platform/threads.hpp"
+
+namespace gk {
+namespace {
+
+template <int64_t Bytes>
+void copy_strided(const LoopAxis& row, int64_t count, const std::byte* input, std::byte* output) {
+  for (int64_t i = 0; i < count; ++i) {
+    std::memcpy(output + i * row.output_stride * Bytes, input + i * row.input_stride * Bytes, Bytes);
+  }
+}
+
+void copy_row(const LoopAxis& row, int64_t element_bytes, int64_t count, const std::byte* input,
+              std::byte* output) {
+  if (row.input_stride == 1 && row.output_stride == 1) {
+    std::memcpy(output, input, static_cast<std::size_t>(count * element_bytes));
+    return;
+  }
+  switch (element_bytes) {
+    case 1: return copy_strided<1>(row, count, input, output);
+    case 2: return copy_strided<2>(row, count, input, output);
+    case 4: return copy_strided<4>(row, count, input, output);
+    case 8: return copy_strided<8>(row, count, input, output);
+    default: return copy_strided<16>(row, count, input, output);
+  }
+}
+
+}  // namespace
+
+void copy_run(const Loop& loop, int64_t element_bytes, int64_t first, int64_t count, const std::byte* input,
+              int64_t input_shift, std::byte* output, int64_t output_shift) {
+  LoopCursor cursor(loop, first);
+  while (count > 0) {
+    const int64_t run = std::min(count, cursor.left_in_row());
+    copy_row(loop[0], element_bytes, run, input + (cursor.input() - input_shift) * element_bytes,
+             output + (cursor.output() - output_shift) * element_bytes);
+    cursor.advance(run);
+    count -= run;
+  }
+}
+
+void copy_on_host(const Buffer& input, const Buffer& output, int threads) {
+  constexpr int64_t kBytesPerTask = 1 << 20;
+  const Loop loop = loop_over(input.layout, output.layout);
+  const int64_t element = size_of(input.layout.dtype);
+  platform::parallel_ranges(count_of(loop), kBytesPerTask / element, threads,
+                            [&](int64_t begin, int64_t end) {
+                              copy_run(loop, element, begin, end - begin, input.data, 0, output.data, 0);
+                            });
+}
+
+}  // namespace gk

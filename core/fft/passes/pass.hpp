@@ -1,0 +1,74 @@
+// A pass: one kernel launch, which takes each tile through a chain of loads, its steps, and a chain of
+// stores.
+#pragma once
+
+#include "core/fft/passes/tiling.hpp"
+#include "core/fft/transform.hpp"
+
+namespace gk::fft {
+
+using kernels::LineAxis;
+
+/// One of the functions of kernels/line_maps.cuh and kernels/memory.cuh.
+struct Map {
+  enum class Kind { line, pairs, tangled, half_spectrum, folded, chirped, spread, first };
+
+  Kind kind;
+  int64_t size = 0;
+  int64_t period = 0;                 // Of `folded`.
+  LineKind line = LineKind::complex;  // Of `line`.
+};
+
+/// Where a pass reads or writes.
+struct Side {
+  Operand operand;
+  std::array<int64_t, kMaxTileAxes> strides{};
+  std::array<int64_t, kMaxTileAxes> extents{1, 1, 1};
+  bool padded = false;    // The tile reaches past the extents, and reads zeros there.
+  std::vector<Map> maps;  // The one next to memory first.
+  bool conjugate = false;
+  double scale = 1;
+
+  [[nodiscard]] Side with(Map map) const {
+    Side side = *this;
+    side.maps.push_back(map);
+    return side;
+  }
+};
+
+/// Bluestein's convolution of `padded` points, which transforms `length` of them.
+struct Convolution {
+  int64_t length = 0;
+  int64_t padded = 0;
+};
+
+struct Pass {
+  Side input;
+  Side output;
+  std::vector<LineAxis> line_axes;  // The fastest first.
+  TileRequest request;
+  int64_t twiddles_before = 0;  // The order of the roots between two passes over a long line.
+  int64_t twiddles_after = 0;
+  Convolution filter;  // For request.convolution.
+  double edge_weight = 1;
+  Tiling tiling;
+
+  [[nodiscard]] int64_t line_count() const;
+  [[nodiscard]] int64_t block_count() const { return ceil_div(line_count(), tiling.lines()) * tiling.blocks; }
+
+  /// Whether an offset or a position may not fit 32 bits.
+  [[nodiscard]] bool needs_wide_indices() const;
+};
+
+/// Orders and merges the line axes, and works out the request's traffic and extra work from the sides.
+void analyse(Pass& pass);
+
+struct Schedule {
+  std::vector<Pass> passes;
+  int64_t scratch_bytes = 0;
+};
+
+std::string describe(const Pass& pass);
+std::string describe(const Schedule& schedule);
+
+}  // namespace gk::fft

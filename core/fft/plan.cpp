@@ -1,0 +1,128 @@
+#include "core/fft/plan.hpp"
+
+#include <algorithm>
+
+namespace gk::fft {
+namespace {
+
+void require_like(const Layout& actual, DType dtype, const Extents& shape, std::string_view role) {
+  if (actual.dtype != dtype) {
+    fail(Status::unsupported_type, "the ", role, " is ", info(actual.dtype).name, ", but the plan's ", role,
+         " is ", info(dtype).name, ".");
+  }
+  if (actual.shape != shape) {
+    reject("the ", role, " has shape ", to_string(actual.shape), ", but the plan's ", role, " has shape ",
+           to_string(shape), ".");
+  }
+}
+
+Buffer allocate_on(Backend& backend, Layout layout) {
+  Allocation allocation = backend.allocate(layout.bytes(), Memory::device);
+  return adopt(std::move(allocation), std::move(layout), Memory::device);
+}
+
+/// A result that is all padding is the transform of nothing but zeros.
+Buffer zeros_like(const Layout& layout) {
+  alignas(16) static std::array<std::byte, 16> zero{};
+  Layout broadcast = layout;
+  std::fill(broadcast.strides.begin(), broadcast.strides.end(), 0);
+  return wrap(zero.data(), std::move(broadcast), Memory::host);
+}
+
+bool is_aligned(const Buffer& buffer, int64_t alignment) {
+  return reinterpret_cast<std::uintptr_t>(buffer.data) % alignment == 0;
+}
+
+}  // namespace
+
+Plan::Plan(std::shared_ptr<Context> context, Request request, CompileOptions options)
+    : context_(std::move(context)), checked_(check(std::move(request))), options_(options) {
+  check_thread_count(options.threads);
+  if (options.threads == 0) options_.threads = context_->threads();
+}
+
+void Plan::check_buffers(const Buffer& input, const Buffer& output) const {
+  require_like(input.layout, checked_.request.dtype, checked_.request.shape, "input");
+  require_like(output.layout, checked_.output.dtype, checked_.output.shape, "output");
+  require_distinct_elements(output, "output");
+}
+
+void Plan::execute(const Buffer& input, const Buffer& output) {
+  check_buffers(input, output);
+  if (output.layout.count() == 0) return;
+  if (input.layout.count() == 0) return context_->copy(zeros_like(output.layout), output);
+
+  const bool all_on_host = input.on_host() && output.on_host();
+  Backend& backend =
+      all_on_host ? context_->backend_for_host_work(output.layout.count()) : context_->backend();
+  if (backend.computes_on_host() || (!input.on_host() && !output.on_host()))
+    return run(backend, input, output);
+
+  // What the transform would crop is not worth the trip.
+  Buffer needed = input;
+  const Request& request = checked_.request;
+  for (std::size_t i = 0; i < request.axes.size(); ++i) {
+    int64_t& extent = needed.layout.shape[request.axes[i]];
+    extent = std::min(extent, request.lengths[i]);
+  }
+  backend.run_staged(needed, output, batch_axis(needed, output),
+                     [&](const Buffer& from, const Buffer& to) { run(backend, from, to); });
+}
+
+/// The axis along which both arrays can be cut into slabs that are each one run of memory.
+std::optional<std::size_t> Plan::batch_axis(const Buffer& input, const Buffer& output) const {
+  if (may_overlap(input, output)) return std::nullopt;
+  const auto outermost = [](const Layout& layout) {
+    std::optional<std::size_t> found;
+    for (std::size_t d = 0; d < layout.shape.size(); ++d) {
+      if (layout.shape[d] > 1 && (!found || std::abs(layout.strides[d]) > std::abs(layout.strides[*found])))
+        found = d;
+    }
+    return found;
+  };
+  const auto axis = outermost(input.layout);
+  if (!axis || axis != outermost(output.layout)) return std::nullopt;
+  const std::vector<int>& axes = checked_.request.axes;
+  return std::count(axes.begin(), axes.end(), static_cast<int>(*axis)) == 0 ? axis : std::nullopt;
+}
+
+void Plan::run(Backend& backend, const Buffer& input, const Buffer& output) {
+  const bool overlap = may_overlap(input, output);
+  if (overlap && (input.data != output.data || !lines_coincide(checked_, input.layout, output.layout))) {
+    const Buffer spare =
+        allocate_on(backend, dense_like(input.layout, input.layout.dtype, input.layout.shape));
+    backend.copy(input, spare);
+    return run(backend, spare, output);
+  }
+  const int64_t pair = size_of(complex_type(output.layout.dtype));
+  const bool pairs_aligned = is_aligned(input, pair) && is_aligned(output, pair);
+  compiled(backend, input.layout, output.layout, overlap, pairs_aligned)->run(input.data, output.data);
+}
+
+std::shared_ptr<CompiledFft> Plan::compiled(Backend& backend, const Layout& input, const Layout& output,
+                                            bool in_place, bool pairs_aligned) {
+  Extents key;
+  key.reserve(3 + 3 * input.shape.size());
+  for (const bool flag : {backend.computes_on_host(), in_place, pairs_aligned}) key.push_back(flag ? 1 : 0);
+  for (const Extents* part : {&input.shape, &input.strides, &output.strides}) {
+    key.insert(key.end(), part->begin(), part->end());
+  }
+  return compiled_.get(key, [&] {
+    Transform transform = lower(checked_, input, output);
+    transform.in_place = in_place;
+    transform.may_destroy_input = transform.may_destroy_input || in_place;
+    transform.pairs_aligned = pairs_aligned;
+    return backend.compile(transform, options_);
+  });
+}
+
+const char* Plan::describe() {
+  const Layout input = make_layout(checked_.request.dtype, checked_.request.shape);
+  if (input.count() == 0 || checked_.output.count() == 0) return "no passes\n";
+  const std::lock_guard lock(describing_);
+  if (description_.empty())
+    description_ = compiled(context_->backend(), input, checked_.output, false, true)->describe();
+  return description_.c_str();
+}
+
+}  // namespace gk::fft

@@ -1,0 +1,39 @@
+// A reusable transform of one shape and type, for buffers of any strides in any memory.
+#pragma once
+
+#include "core/base/lru_cache.hpp"
+#include "core/context/context.hpp"
+#include "core/fft/request.hpp"
+
+namespace gk::fft {
+
+class Plan {
+ public:
+  Plan(std::shared_ptr<Context> context, Request request, CompileOptions options);
+
+  [[nodiscard]] const Layout& output() const { return checked_.output; }
+
+  void execute(const Buffer& input, const Buffer& output);
+
+  /// The passes for dense arrays in the device's own memory. The text lives as long as the plan.
+  const char* describe();
+
+ private:
+  void check_buffers(const Buffer& input, const Buffer& output) const;
+  [[nodiscard]] std::optional<std::size_t> batch_axis(const Buffer& input, const Buffer& output) const;
+  void run(Backend& backend, const Buffer& input, const Buffer& output);
+  std::shared_ptr<CompiledFft> compiled(Backend& backend, const Layout& input, const Layout& output,
+                                        bool in_place, bool pairs_aligned);
+
+  // Enough for in-place and out-of-place use, whole and in slabs, on both back ends.
+  static constexpr std::size_t kLayoutsKept = 8;
+
+  std::shared_ptr<Context> context_;
+  CheckedRequest checked_;
+  CompileOptions options_;
+  LruCache<Extents, CompiledFft> compiled_{kLayoutsKept};
+  std::mutex describing_;
+  std::string description_;
+};
+
+}  // namespace gk::fft
