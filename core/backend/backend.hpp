@@ -1,0 +1,70 @@
+// What a device must do. The CPU and CUDA back ends sit side by side behind this.
+#pragma once
+
+#include <optional>
+
+#include "core/buffer/buffer.hpp"
+#include "core/fft/transform.hpp"
+
+namespace gk {
+
+struct BackendOptions {
+  int threads = 1;
+  int64_t workspace_limit = 0;
+  std::optional<void*> stream;  // The caller's CUDA stream; otherwise the back end makes one.
+};
+
+struct CompileOptions {
+  int threads = 1;
+  bool measure = false;
+};
+
+/// One transform, made ready for one pair of layouts. Several threads may run it at once.
+class CompiledFft {
+ public:
+  virtual ~CompiledFft() = default;
+
+  /// The addresses are of the first elements, in the back end's own memory.
+  virtual void run(std::byte* input, std::byte* output) const = 0;
+
+  /// The passes, a line each.
+  [[nodiscard]] virtual std::string describe() const = 0;
+};
+
+/// Runs a transform on parts of two buffers, which are in the back end's own memory.
+using DeviceWork = std::function<void(const Buffer& input, const Buffer& output)>;
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// "cpu" or "cuda:N".
+  [[nodiscard]] virtual const std::string& name() const = 0;
+  [[nodiscard]] virtual const std::string& description() const = 0;
+  [[nodiscard]] virtual bool computes_on_host() const = 0;
+  [[nodiscard]] virtual void* stream() const = 0;
+
+  virtual Allocation allocate(int64_t bytes, Memory memory) = 0;
+
+  /// Rejects a caller's pointer that is not in the memory it is said to be in.
+  virtual void check_pointer(const void* data, Memory memory) = 0;
+
+  /// The two are alike in type and shape, not empty, and do not overlap.
+  /// If either is on the host, the copy is complete on return.
+  virtual void copy(const Buffer& input, const Buffer& output) = 0;
+
+  /// Runs `work` with whichever buffers are on the host replaced by copies on the device, and waits for it.
+  /// The work is independent along `batch_axis`, if there is one, so it may be done in slabs.
+  virtual void run_staged(const Buffer& input, const Buffer& output, std::optional<std::size_t> batch_axis,
+                          const DeviceWork& work) = 0;
+
+  virtual std::unique_ptr<CompiledFft> compile(const fft::Transform& transform,
+                                               const CompileOptions& options) = 0;
+
+  virtual void synchronize() = 0;
+
+  /// Gives unused memory back to the system.
+  virtual void trim() = 0;
+};
+
+}  // namespace gk

@@ -1,0 +1,55 @@
+#include "core/backend/cpu/cpu_backend.hpp"
+
+#include "core/backend/cpu/cpu_fft.hpp"
+#include "core/backend/cpu/lane_kernels.hpp"
+#include "core/buffer/host_copy.hpp"
+
+namespace gk::cpu {
+namespace {
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(const BackendOptions& options)
+      : options_(options),
+        description_(concat("CPU, ", options.threads, options.threads == 1 ? " thread, " : " threads, ",
+                            instruction_set().name)) {}
+
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  [[nodiscard]] const std::string& description() const override { return description_; }
+  [[nodiscard]] bool computes_on_host() const override { return true; }
+  [[nodiscard]] void* stream() const override { return nullptr; }
+
+  Allocation allocate(int64_t bytes, Memory /*memory*/) override { return allocate_host(bytes); }
+
+  void check_pointer(const void* /*data*/, Memory /*memory*/) override {}
+
+  void copy(const Buffer& input, const Buffer& output) override {
+    copy_on_host(input, output, options_.threads);
+  }
+
+  void run_staged(const Buffer& input, const Buffer& output, std::optional<std::size_t> /*batch_axis*/,
+                  const DeviceWork& work) override {
+    work(input, output);
+  }
+
+  std::unique_ptr<CompiledFft> compile(const fft::Transform& transform,
+                                       const CompileOptions& options) override {
+    return compile_fft(transform, options.threads, options_.workspace_limit);
+  }
+
+  void synchronize() override {}
+  void trim() override {}
+
+ private:
+  BackendOptions options_;
+  std::string name_ = "cpu";
+  std::string description_;
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_backend(const BackendOptions& options) {
+  return std::make_shared<CpuBackend>(options);
+}
+
+}  // namespace gk::cpu

@@ -1,0 +1,39 @@
+// The tables behind a LineForm and a DftRecipe.
+#pragma once
+
+#include <vector>
+
+#include "core/backend/cpu/lane_kernels.hpp"
+#include "core/fft/roots.hpp"
+
+namespace gk::cpu {
+
+/// Keeps the tables that a recipe points into.
+template <class T>
+class LineTables {
+ public:
+  LineTables() = default;
+  LineTables(const LineTables&) = delete;
+  LineTables& operator=(const LineTables&) = delete;
+
+  const Complex<T>* keep(const std::vector<fft::Root>& values) {
+    return tables_.emplace_back(fft::rounded<T>(values)).data();
+  }
+
+  LineForm<T> make_form(LineKind kind, int64_t length, double edge_weight);
+
+  /// Call it once at most.
+  DftRecipe<T> make_dft(int64_t points);
+
+ private:
+  std::vector<std::vector<Complex<T>>> tables_;
+  std::vector<std::uint32_t> order_;
+};
+
+/// The length of the convolution that transforms `points` points; `points` itself if none is needed.
+int64_t padded_length(int64_t points);
+
+/// The number of points in the complex DFT behind a line.
+int64_t dft_points(LineKind kind, int64_t length);
+
+}  // namespace gk::cpu

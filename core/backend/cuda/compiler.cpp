@@ -1,0 +1,131 @@
+#include "core/backend/cuda/compiler.hpp"
+
+#include <algorithm>
+#include <clocale>
+#include <mutex>
+
+#include "core/backend/cuda/kernel_source.hpp"
+#include "core/backend/cuda/library_search.hpp"
+#include "core/base/hash.hpp"
+#include "core/platform/system.hpp"
+
+namespace gk::cuda {
+namespace {
+
+constexpr std::array kOptions{"--std=c++17", "--device-as-default-execution-space"};
+
+/// Some versions of NVRTC leave the process in the "C" locale. This puts it back after the last of the
+/// compilations that overlap.
+class LocaleKeeper {
+ public:
+  LocaleKeeper() {
+    const std::lock_guard lock(state().mutex);
+    if (state().users++ == 0) state().locale = std::setlocale(LC_ALL, nullptr);
+  }
+
+  ~LocaleKeeper() {
+    const std::lock_guard lock(state().mutex);
+    if (--state().users == 0 && state().locale != std::setlocale(LC_ALL, nullptr))
+      std::setlocale(LC_ALL, state().locale.c_str());
+  }
+
+  LocaleKeeper(const LocaleKeeper&) = delete;
+  LocaleKeeper& operator=(const LocaleKeeper&) = delete;
+
+ private:
+  struct State {
+    std::mutex mutex;
+    int users = 0;
+    std::string locale;
+  };
+
+  static State& state() {
+    static auto* const instance = new State;
+    return *instance;
+  }
+};
+
+/// Fills `api`, and says why it will not do, if it will not.
+std::string examine(void* library, int architecture, int driver_version, NvrtcApi& api) {
+  bool complete = true;
+#define GK_RESOLVE(name, ...)                                                             \
+  api.name = reinterpret_cast<decltype(api.name)>(platform::find_symbol(library, #name)); \
+  complete = complete && api.name != nullptr;
+  GK_NVRTC_FUNCTIONS(GK_RESOLVE)
+#undef GK_RESOLVE
+  int major = 0;
+  int minor = 0;
+  int count = 0;
+  if (!complete || api.nvrtcVersion(&major, &minor) != 0 || api.nvrtcGetNumSupportedArchs(&count) != 0)
+    return "it is not NVRTC 12 or later";
+  if (major > driver_version / 1000) {
+    return concat("the driver, which supports CUDA ", driver_version / 1000, ", is too old for NVRTC ", major,
+                  ".", minor);
+  }
+  std::vector<int> supported(count);
+  api.nvrtcGetSupportedArchs(supported.data());
+  if (std::count(supported.begin(), supported.end(), architecture) == 0) {
+    return concat("NVRTC ", major, ".", minor, " cannot compile for sm_", architecture);
+  }
+  return "";
+}
+
+}  // namespace
+
+Compiler::Compiler(int architecture, int driver_version)
+    : architecture_option_(concat("--gpu-architecture=sm_", architecture)) {
+  const std::vector<std::string> names =
+      platform::kWindows ? std::vector<std::string>{"nvrtc64_130_0.dll", "nvrtc64_120_0.dll"}
+                         : std::vector<std::string>{"libnvrtc.so.13", "libnvrtc.so.12"};
+  const FoundLibrary found = find_library({names, "GK_NVRTC", "cuda_nvrtc", [&](void* library) {
+                                             return examine(library, architecture, driver_version, api_);
+                                           }});
+  if (found.handle == nullptr) {
+    // CUDA 13 dropped the GPUs before Turing.
+    const bool thirteen = driver_version >= 13000 && architecture >= 75;
+    fail(Status::device_unavailable,
+         "NVRTC, which compiles gk's kernels, was not found. Install it with \"pip install ",
+         thirteen ? "nvidia-cuda-nvrtc" : "nvidia-cuda-nvrtc-cu12",
+         "\" or the CUDA toolkit, or set GK_NVRTC to its path. gk tried:", found.attempts);
+  }
+  int major = 0;
+  int minor = 0;
+  api_.nvrtcVersion(&major, &minor);
+  std::uint64_t headers = 0;
+  for (const EmbeddedFile& file : kernel_headers()) headers = hash_bytes(file.text, headers);
+  identity_ = concat("nvrtc ", major, ".", minor, " ", architecture_option_, " ", join(kOptions, " "),
+                     " headers ", headers, "\n");
+}
+
+std::string Compiler::compile(const std::string& source) const {
+  const LocaleKeeper locale;
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const EmbeddedFile& file : kernel_headers()) {
+    names.push_back(file.name);
+    texts.push_back(file.text.data());
+  }
+  Program raw = nullptr;
+  Result result = api_.nvrtcCreateProgram(&raw, source.c_str(), "gk_kernel.cu",
+                                          static_cast<int>(names.size()), texts.data(), names.data());
+  if (result != 0) fail(Status::compilation_failed, "NVRTC could not start a program (error ", result, ").");
+  const auto destroy = [this](Program program) { api_.nvrtcDestroyProgram(&program); };
+  const std::unique_ptr<_nvrtcProgram, decltype(destroy)> program(raw, destroy);
+  const auto fetch = [&](auto get_size, auto get) {
+    std::size_t size = 0;
+    std::string bytes(get_size(raw, &size) == 0 ? size : 0, '\0');
+    return !bytes.empty() && get(raw, bytes.data()) == 0 ? bytes : std::string();
+  };
+
+  std::vector<const char*> options(kOptions.begin(), kOptions.end());
+  options.push_back(architecture_option_.c_str());
+  result = api_.nvrtcCompileProgram(raw, static_cast<int>(options.size()), options.data());
+  std::string cubin = result == 0 ? fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN) : "";
+  if (cubin.empty()) {
+    fail(Status::compilation_failed, "NVRTC could not compile one of gk's kernels (error ", result, "):\n",
+         fetch(api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog).c_str(), "\nThe kernel:\n", source);
+  }
+  return cubin;
+}
+
+}  // namespace gk::cuda

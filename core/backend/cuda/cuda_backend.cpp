@@ -1,0 +1,125 @@
+#include "core/backend/cuda/cuda_backend.hpp"
+
+#include "core/backend/cuda/kernel_source.hpp"
+#include "core/backend/cuda/pinned_pool.hpp"
+#include "core/backend/cuda/staging.hpp"
+#include "core/backend/cuda/tuner.hpp"
+
+namespace gk::cuda {
+namespace {
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(int ordinal, const BackendOptions& options)
+      : device_(std::make_shared<Device>(ordinal, options)),
+        library_(device_),
+        link_(device_, options.threads),
+        name_(concat("cuda:", ordinal)) {}
+
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  [[nodiscard]] const std::string& description() const override { return device_->description(); }
+  [[nodiscard]] bool computes_on_host() const override { return false; }
+  [[nodiscard]] void* stream() const override { return device_->stream(); }
+
+  Allocation allocate(int64_t bytes, Memory memory) override {
+    constexpr int64_t kSmallestWorthPinning = 1 << 20;
+    if (memory == Memory::device) return device_->allocate(bytes);
+    if (memory == Memory::pinned) return PinnedPool::instance().allocate(*device_, bytes);
+    Allocation pinned = bytes < kSmallestWorthPinning
+                            ? nullptr
+                            : PinnedPool::instance().allocate_if_worthwhile(*device_, bytes);
+    return pinned ? pinned : allocate_host(bytes);
+  }
+
+  void check_pointer(const void* data, Memory memory) override {
+    const Device::Scope scope(*device_);
+    int type = 0;
+    const bool known = driver().cuPointerGetAttribute(&type, kPointerMemoryType, device_pointer(data)) == 0;
+    if (memory == Memory::pinned) {
+      if (!known || type != kMemoryTypeHost) reject("data is not in pinned memory. Wrap it as host memory.");
+      return;
+    }
+    int ordinal = -1;
+    if (!known || driver().cuPointerGetAttribute(&ordinal, kPointerDevice, device_pointer(data)) != 0) {
+      reject("data is not an address on a GPU. Wrap host memory as host memory.");
+    }
+    if (type == kMemoryTypeDevice && ordinal != device_->ordinal())
+      reject("data is on cuda:", ordinal, ", but the context is on ", name_, ".");
+  }
+
+  void copy(const Buffer& input, const Buffer& output) override {
+    if (!input.on_host() && !output.on_host()) return copy_on_device(input, output);
+    const Layout& host = (input.on_host() ? input : output).layout;
+    const Layout dense = dense_like(host, host.dtype, host.shape);
+    const Loop loop = loop_over(dense, (input.on_host() ? output : input).layout);
+    if (!is_one_run(loop)) {
+      return run_staged(input, output, std::nullopt,
+                        [&](const Buffer& from, const Buffer& to) { copy_on_device(from, to); });
+    }
+    if (input.on_host()) {
+      link_.upload(input, output, device_->stream());
+    } else {
+      link_.download(input, output, device_->stream());
+    }
+    device_->synchronize();
+  }
+
+  void run_staged(const Buffer& input, const Buffer& output, std::optional<std::size_t> batch_axis,
+                  const DeviceWork& work) override {
+    cuda::run_staged(*device_, link_, input, output, batch_axis, work);
+  }
+
+  std::unique_ptr<CompiledFft> compile(const fft::Transform& transform,
+                                       const CompileOptions& options) override {
+    driver();
+    const fft::Variation variation =
+        options.measure ? fastest_variation(device_, library_, transform) : fft::Variation{};
+    for (fft::DeviceLimits limits = device_->limits();; limits.largest_cluster /= 2) {
+      auto compiled = std::make_unique<CudaFft>(
+          device_, library_, fft::plan_passes(transform, limits, device_->workspace_limit(), variation));
+      if (compiled->fits()) return compiled;
+    }
+  }
+
+  void synchronize() override { device_->synchronize(); }
+
+  void trim() override {
+    device_->trim();
+    library_.forget();
+    link_.trim();
+    PinnedPool::instance().trim(*device_);
+  }
+
+ private:
+  void copy_on_device(const Buffer& input, const Buffer& output) {
+    constexpr int64_t kMostBlocks = 1 << 16;
+    const Device::Scope scope(*device_);
+    const Loop loop = loop_over(input.layout, output.layout);
+    if (is_one_run(loop)) {
+      return check(driver().cuMemcpyDtoDAsync(device_pointer(output.data), device_pointer(input.data),
+                                              input.layout.bytes(), device_->stream()),
+                   "copy on the GPU");
+    }
+    kernels::CopyArguments arguments{input.data, output.data, count_of(loop), std::ssize(loop), {}};
+    for (std::size_t d = 0; d < loop.size(); ++d)
+      arguments.axes[d] = {loop[d].extent, loop[d].input_stride, loop[d].output_stride};
+    const std::string source = copy_source(size_of(input.layout.dtype), arguments.count >= int64_t{1} << 32);
+    library_.get(source, {kCopyThreads})
+        ->launch(std::min(ceil_div(arguments.count, kCopyThreads), kMostBlocks), &arguments);
+  }
+
+  std::shared_ptr<Device> device_;
+  KernelLibrary library_;
+  HostLink link_;
+  std::string name_;
+};
+
+}  // namespace
+
+int device_count() { return no_gpu_present() ? 0 : driver().device_count; }
+
+std::shared_ptr<Backend> make_backend(int ordinal, const BackendOptions& options) {
+  return std::make_shared<CudaBackend>(ordinal, options);
+}
+
+}  // namespace gk::cuda

@@ -1,0 +1,13 @@
+// The back end that computes on an NVIDIA GPU.
+#pragma once
+
+#include "core/backend/backend.hpp"
+
+namespace gk::cuda {
+
+/// 0 on a machine without a driver or a GPU. It fails if there is a driver that cannot be used.
+int device_count();
+
+std::shared_ptr<Backend> make_backend(int ordinal, const BackendOptions& options);
+
+}  // namespace gk::cuda

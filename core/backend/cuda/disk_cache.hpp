@@ -1,0 +1,35 @@
+// Keeps compiled kernels between processes. It is disposable: whatever is wrong with it counts as a miss.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace gk::cuda {
+
+class DiskCache {
+ public:
+  /// An empty folder, or one that others can write in, turns the cache off.
+  DiskCache(std::filesystem::path folder, std::int64_t byte_limit);
+
+  /// In GK_CACHE_DIR, or else the user's cache folder; GK_CACHE_LIMIT_MB bounds it.
+  static DiskCache from_environment();
+
+  [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
+  void store(const std::string& key, const std::string& value);
+
+ private:
+  [[nodiscard]] std::filesystem::path file_for(const std::string& key) const;
+  void evict() const;
+
+  std::filesystem::path folder_;
+  std::int64_t byte_limit_;
+  std::atomic<std::int64_t> bytes_until_eviction_{0};
+};
+
+/// A limit that a variable gives in MiB, as bytes.
+std::int64_t megabytes_from_environment(const char* variable, std::int64_t fallback);
+
+}  // namespace gk::cuda

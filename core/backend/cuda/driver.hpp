@@ -1,0 +1,28 @@
+// The CUDA driver, opened on first use.
+#pragma once
+
+#include "core/backend/cuda/driver_api.hpp"
+#include "core/base/error.hpp"
+
+namespace gk::cuda {
+
+struct Driver : DriverApi {
+  int version = 0;  // 1000 * major + 10 * minor.
+  int device_count = 0;
+};
+
+/// The initialised driver. It fails if there is none that can be used, or in the child of a fork.
+const Driver& driver();
+
+/// Whether this machine has no NVIDIA GPU at all, as against one that cannot be used.
+bool no_gpu_present();
+
+/// Whether the driver was started before a fork that made this process. Clean-up must then leave it alone.
+bool driver_is_inherited();
+
+/// Turns a failed call into an Error that says what was being done.
+void check(Result result, std::string_view action);
+
+inline DevicePointer device_pointer(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+
+}  // namespace gk::cuda

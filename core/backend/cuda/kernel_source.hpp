@@ -1,0 +1,32 @@
+// Writes the text that NVRTC compiles: an include and one instantiation of the templates in kernels/.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/backend/cuda/tables.hpp"
+#include "core/fft/passes/pass.hpp"
+
+namespace gk::cuda {
+
+constexpr const char* kKernelName = "gk_kernel";
+constexpr int kCopyThreads = 256;
+
+struct KernelSource {
+  std::string text;
+  std::vector<TableSpec> tables;  // What the kernel expects in PassArguments::tables.
+};
+
+KernelSource pass_source(const fft::Pass& pass);
+
+std::string copy_source(int64_t element_bytes, bool wide);
+
+struct EmbeddedFile {
+  const char* name;
+  std::string_view text;
+};
+
+/// The files of kernels/, which the build embeds.
+std::span<const EmbeddedFile> kernel_headers();
+
+}  // namespace gk::cuda

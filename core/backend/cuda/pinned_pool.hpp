@@ -1,0 +1,45 @@
+// The process's pinned host memory. Pinning is slow (57 ms for 128 MiB), so blocks are kept for reuse.
+//
+// A block is ordinary pages that the driver has been told of. It thus outlives any context, and the child
+// of a fork can still read it.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "core/backend/cuda/device.hpp"
+
+namespace gk::cuda {
+
+class PinnedPool {
+ public:
+  static PinnedPool& instance();
+
+  /// Pinned memory, or an error. What is in use may pass the limit; what is kept afterwards does not.
+  Allocation allocate(const Device& device, int64_t bytes);
+
+  /// Pinned memory if that is likely to repay its cost and keeps to the limit, and otherwise null.
+  Allocation allocate_if_worthwhile(const Device& device, int64_t bytes);
+
+  /// Whether the bytes lie in a block of this pool.
+  [[nodiscard]] bool holds(const std::byte* begin, int64_t bytes);
+
+  void trim(const Device& device);
+
+ private:
+  PinnedPool();
+  Allocation lend(std::byte* block);
+  Allocation reuse(int64_t bytes);
+  Allocation pin(const Device& device, int64_t bytes);
+  void unpin_idle(int64_t down_to);
+
+  std::mutex mutex_;
+  int64_t limit_;
+  int64_t total_ = 0;
+  ContextHandle context_ = nullptr;  // Any primary context serves for unpinning.
+  std::map<const std::byte*, int64_t> sizes_;
+  std::deque<std::byte*> idle_;  // The oldest first.
+  std::deque<int64_t> refused_;  // Recent sizes that were asked for only once.
+};
+
+}  // namespace gk::cuda

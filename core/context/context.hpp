@@ -1,0 +1,57 @@
+// A device and a stream, and the rule that picks between the GPU and the CPU.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "core/backend/backend.hpp"
+
+namespace gk {
+
+struct ContextOptions {
+  std::string device;  // Empty for GK_DEVICE, and then "auto".
+  int threads = 0;
+  int64_t workspace_limit = 0;
+  std::optional<void*> stream;
+};
+
+class Context {
+ public:
+  explicit Context(const ContextOptions& options);
+
+  /// The context's device. "auto" looks for a GPU here, on first use, so that a program which only
+  /// transforms small host arrays never starts CUDA.
+  Backend& backend();
+
+  /// The device for work on host arrays of this many elements.
+  Backend& backend_for_host_work(int64_t elements);
+
+  /// The device if it has been chosen, and otherwise the CPU.
+  Backend& backend_so_far();
+
+  /// Why "auto" passed over a GPU that is present; empty if it did not.
+  [[nodiscard]] const char* warning() const;
+
+  [[nodiscard]] int threads() const { return options_.threads; }
+
+  /// `layout` is dense.
+  Buffer allocate(Layout layout, Memory memory);
+
+  Buffer wrap(void* data, Layout layout, Memory memory);
+
+  void copy(const Buffer& input, const Buffer& output);
+
+ private:
+  BackendOptions options_;
+  bool automatic_ = false;
+  std::shared_ptr<Backend> cpu_;
+  std::shared_ptr<Backend> gpu_;
+  std::string warning_;
+  std::mutex choosing_;
+  std::atomic<Backend*> chosen_{nullptr};
+};
+
+/// Rejects a count of threads that is negative or absurd.
+void check_thread_count(int threads);
+
+}  // namespace gk
