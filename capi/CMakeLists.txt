@@ -1,0 +1,15 @@
+add_library(gk SHARED src/boundary.cpp src/buffer.cpp src/context.cpp src/fft.cpp)
+add_library(gk::gk ALIAS gk)
+target_include_directories(gk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_definitions(gk PRIVATE GK_BUILDING)
+target_link_libraries(gk PRIVATE gk_core)
+set_target_properties(gk PROPERTIES SOVERSION 1)
+
+include(abi/exports.cmake)
+gk_export_header_functions(gk ${CMAKE_CURRENT_SOURCE_DIR}/include/gk)
+
+if(NOT SKBUILD)
+  install(TARGETS gk)
+  install(DIRECTORY include/ TYPE INCLUDE)
+endif()

@@ -1,0 +1,65 @@
+#include "capi/src/handles.hpp"
+#include "core/backend/cuda/cuda_backend.hpp"
+#include "core/backend/cuda/library_search.hpp"
+
+using namespace gk;
+using namespace gk::capi;
+
+namespace {
+
+Context& context_of(gk_context* context) { return *unwrap(context, "context").handle.context; }
+
+}  // namespace
+
+gk_status GK_CALL gk_device_count(int32_t* count) {
+  return guarded([&] {
+    int32_t& found = result(count, "count");
+    found = cuda::device_count();
+  });
+}
+
+gk_status GK_CALL gk_add_package_folder(const char* folder) {
+  return guarded([&] {
+    if (folder == nullptr) reject("folder is null.");
+    cuda::add_package_folder(folder);
+  });
+}
+
+gk_status GK_CALL gk_context_create(const char* device, const gk_context_options* options,
+                                    gk_context** context) {
+  return guarded([&] {
+    gk_context*& created = result(context, "context");
+    const gk_context_options given = read_options(options);
+    ContextOptions settings{device != nullptr ? device : "", given.threads, given.workspace_limit};
+    if (given.stream != nullptr) settings.stream = given.stream;
+    created = new gk_context{{gk_context::kTag, std::make_shared<Context>(settings)}};
+  });
+}
+
+gk_status GK_CALL gk_context_retain(gk_context* context) { return retain(context, "context"); }
+
+gk_status GK_CALL gk_context_release(gk_context* context) { return release(context, "context"); }
+
+gk_status GK_CALL gk_context_get_device(gk_context* context, const char** text) {
+  return guarded([&] { result(text, "text") = context_of(context).backend().name().c_str(); });
+}
+
+gk_status GK_CALL gk_context_get_description(gk_context* context, const char** text) {
+  return guarded([&] { result(text, "text") = context_of(context).backend().description().c_str(); });
+}
+
+gk_status GK_CALL gk_context_get_warning(gk_context* context, const char** text) {
+  return guarded([&] { result(text, "text") = context_of(context).warning(); });
+}
+
+gk_status GK_CALL gk_context_get_stream(gk_context* context, void** address) {
+  return guarded([&] { result(address, "address") = context_of(context).backend().stream(); });
+}
+
+gk_status GK_CALL gk_context_synchronize(gk_context* context) {
+  return guarded([&] { context_of(context).backend_so_far().synchronize(); });
+}
+
+gk_status GK_CALL gk_context_trim(gk_context* context) {
+  return guarded([&] { context_of(context).backend_so_far().trim(); });
+}

@@ -1,0 +1,75 @@
+// The objects behind the opaque handles.
+#pragma once
+
+#include <atomic>
+
+#include "capi/src/boundary.hpp"
+#include "core/context/context.hpp"
+#include "core/fft/plan.hpp"
+
+namespace gk::capi {
+
+/// The tag catches a handle of the wrong type, which languages without C's types pass easily.
+struct Handle {
+  std::uint32_t tag;
+  std::shared_ptr<Context> context;
+  std::atomic<std::int64_t> references{1};
+};
+
+}  // namespace gk::capi
+
+struct gk_context {
+  static constexpr std::uint32_t kTag = 0x676b4358;
+  static constexpr const char* kName = "gk_context";
+  gk::capi::Handle handle;
+};
+
+struct gk_buffer {
+  static constexpr std::uint32_t kTag = 0x676b4246;
+  static constexpr const char* kName = "gk_buffer";
+  gk::capi::Handle handle;
+  gk::Buffer buffer;
+};
+
+struct gk_fft_plan {
+  static constexpr std::uint32_t kTag = 0x676b4650;
+  static constexpr const char* kName = "gk_fft_plan";
+  gk::capi::Handle handle;
+  gk::fft::Plan plan;
+};
+
+namespace gk::capi {
+
+template <class T>
+T& unwrap(T* object, const char* name) {
+  if (object == nullptr) reject(name, " is null, but must be a ", T::kName, ".");
+  std::uint32_t tag = 0;
+  std::memcpy(&tag, static_cast<const void*>(object), sizeof tag);
+  if (tag != T::kTag) reject(name, " is not a ", T::kName, ".");
+  return *object;
+}
+
+inline const Buffer& unwrap_in(const Handle& owner, gk_buffer* buffer, const char* name) {
+  if (unwrap(buffer, name).handle.context != owner.context) {
+    reject(name, " belongs to another context. Create or wrap all the buffers of a call in one context.");
+  }
+  return buffer->buffer;
+}
+
+inline gk_buffer* new_buffer(const Handle& owner, Buffer buffer) {
+  return new gk_buffer{{gk_buffer::kTag, owner.context}, std::move(buffer)};
+}
+
+template <class T>
+gk_status retain(T* object, const char* name) {
+  return guarded([&] { ++unwrap(object, name).handle.references; });
+}
+
+template <class T>
+gk_status release(T* object, const char* name) {
+  return guarded([&] {
+    if (object != nullptr && --unwrap(object, name).handle.references == 0) delete object;
+  });
+}
+
+}  // namespace gk::capi
