@@ -1,0 +1,129 @@
+"""Devices, and which one is current."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import sys
+import warnings
+from contextvars import ContextVar
+from typing import Any
+
+from gk import _native
+
+
+class Device:
+    """The CPU or one GPU, from `gk.device()`. A `with` block makes it the current device."""
+
+    def __init__(self, requested: str) -> None:
+        self._requested = requested
+        self._contexts: dict[None, _native.Context] = {}
+
+    @functools.cached_property
+    def _context(self) -> _native.Context:
+        _offer_package_folders()
+        # Threads that race here must all end up with the same context.
+        return self._contexts.setdefault(None, _native.gk_context_create(self._requested, ()))
+
+    @functools.cached_property
+    def name(self) -> str:
+        """Either "cpu" or "cuda:N". For "auto" it is the device that was chosen."""
+        name = _native.gk_context_get_device(self._context)
+        if warning := _native.gk_context_get_warning(self._context):
+            warnings.warn(warning, RuntimeWarning, stacklevel=3)
+        return name
+
+    @property
+    def description(self) -> str:
+        """The hardware, for people to read."""
+        return _native.gk_context_get_description(self._resolved()._context)
+
+    def synchronize(self) -> None:
+        """Waits for all the work that has been queued on this device."""
+        for context in self._open_contexts():
+            _native.gk_context_synchronize(context)
+
+    def trim(self) -> None:
+        """Gives back the device and pinned memory that gk keeps for reuse."""
+        for context in self._open_contexts():
+            _native.gk_context_trim(context)
+
+    def _resolved(self) -> Device:
+        """The device that holds arrays. "auto" only decides where work on host arrays runs."""
+        return _named(self.name)
+
+    def _open_contexts(self) -> list[_native.Context]:
+        def same(other: Device) -> bool:
+            return other is self or ("name" in vars(self) and vars(other).get("name") == self.name)
+
+        return [other._context for other in list(_devices.values()) if other._contexts and same(other)]
+
+    def __enter__(self) -> Device:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return device, (self._requested,)
+
+    def __repr__(self) -> str:
+        return f"gk.device({self._requested!r})"
+
+
+_devices: dict[str, Device] = {}
+_entered: ContextVar[tuple[Device, ...]] = ContextVar("gk.device", default=())
+
+
+@functools.cache
+def _offer_package_folders() -> None:
+    for folder in sys.path:
+        # A folder whose name is not Unicode cannot be passed as UTF-8.
+        with contextlib.suppress(TypeError):
+            _native.gk_add_package_folder(os.path.abspath(folder))
+
+
+def _named(name: str) -> Device:
+    name = "cuda:0" if name == "cuda" else name
+    found = _devices.get(name) or Device(name)
+    if name != "auto":
+        # Opening it first keeps a name that fails out of the table.
+        name = found.name
+    return _devices.setdefault(name, found)
+
+
+@functools.cache
+def _default() -> Device:
+    return _named(os.environ.get("GK_DEVICE") or "auto")
+
+
+def current() -> Device:
+    entered = _entered.get()
+    return entered[-1] if entered else _default()
+
+
+def device(name: str | Device | None = None) -> Device:
+    """The device "cpu", "cuda", "cuda:N" or "auto"; by default, the current one.
+
+    Outside any `with gk.device(...)` block the current device is that of GK_DEVICE, or else "auto".
+    """
+    if name is None:
+        return current()
+    if isinstance(name, Device):
+        return name
+    if not isinstance(name, str) or not name:
+        raise TypeError(f'a device is a name such as "cpu" or "cuda:0", not {name!r}.')
+    return _named(name)
+
+
+def devices() -> list[str]:
+    """The names of this machine's devices: its GPUs, and then "cpu"."""
+    _offer_package_folders()
+    return [*(f"cuda:{ordinal}" for ordinal in range(_native.gk_device_count())), "cpu"]
+
+
+def synchronize() -> None:
+    """Waits for all the work that has been queued on the current device."""
+    current().synchronize()

@@ -1,0 +1,37 @@
+"""The exceptions that the C API's statuses become."""
+
+from gk import _native
+
+
+class Error(RuntimeError):
+    """A failure for which NumPy and SciPy have no exception."""
+
+
+class DeviceError(Error):
+    """The GPU refused a call, has faulted, or was used in the child of a fork."""
+
+
+class DeviceUnavailableError(DeviceError):
+    """There is no such GPU, or no driver or NVRTC that works."""
+
+
+class CompilationError(Error):
+    """A kernel did not compile."""
+
+
+_TYPES: dict[int, type[Exception]] = {
+    _native.GK_ERROR_INVALID_ARGUMENT: ValueError,
+    _native.GK_ERROR_UNSUPPORTED_TYPE: TypeError,
+    _native.GK_ERROR_LIMIT_EXCEEDED: ValueError,
+    _native.GK_ERROR_OUT_OF_MEMORY: MemoryError,
+    _native.GK_ERROR_DEVICE_UNAVAILABLE: DeviceUnavailableError,
+    _native.GK_ERROR_COMPILATION_FAILED: CompilationError,
+    _native.GK_ERROR_DEVICE: DeviceError,
+    _native.GK_ERROR_DEVICE_POISONED: DeviceError,
+    _native.GK_ERROR_FORKED: DeviceError,
+}
+
+
+def error_for(status: int, message: str) -> Exception:
+    """The generated module raises what this returns."""
+    return _TYPES.get(status, Error)(message)

@@ -1,0 +1,158 @@
+"""A reusable transform."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from gk import _device, _host, _native
+from gk._array import Array, as_shape
+from gk._device import Device
+from gk._host import HostArray, Shape
+from gk.fft._arguments import Integers, axes_and_lengths, integers, norm_code
+from gk.fft._workers import default_workers, thread_count
+
+_KINDS = {
+    kind: getattr(_native, f"GK_{kind.upper()}")
+    for kind in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft", "dct", "idct", "dst", "idst")
+}
+_ORTHOGONALIZE = {
+    None: _native.GK_ORTHOGONALIZE_IF_ORTHO,
+    True: _native.GK_ORTHOGONALIZE_YES,
+    False: _native.GK_ORTHOGONALIZE_NO,
+}
+# "auto" keeps smaller host arrays on the CPU without looking for a GPU, so it has nothing to warn of.
+_SMALLEST_TRIP = 1 << 16
+
+
+def host_input(x: Any) -> HostArray:
+    """Whatever SciPy takes, as an array that gk can read."""
+    array = np.asarray(x)
+    if _host.is_addressable(array):
+        return array
+    return _host.addressable(array if array.dtype.kind in "biufc" else array.astype(np.float64))
+
+
+class Plan:
+    """The transform of arrays of one shape and type: `Plan("rfft", x.shape, x.dtype)(x)` is `rfftn(x)`.
+
+    `kind` is "fft", "rfft", "hfft", "dct", "dst" or an inverse such as "irfft". The other arguments are those
+    of that kind's N-D function. `measure=True` times some twenty candidate plans on the GPU at the first call,
+    which takes seconds, and remembers the fastest in the kernel cache. Several threads may call one plan.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        shape: Integers,
+        dtype: DTypeLike,
+        *,
+        s: Integers | None = None,
+        axes: Integers | None = None,
+        norm: str | None = None,
+        type: int = 2,
+        orthogonalize: bool | None = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        measure: bool = False,
+        device: str | Device | None = None,
+    ) -> None:
+        if kind not in _KINDS:
+            raise ValueError(f"kind is {kind!r}, but must be one of {', '.join(_KINDS)}.")
+        if operator.index(type) not in (1, 2, 3, 4):
+            raise ValueError(f"invalid {kind[-3:].upper()} type {type}: it must be 1 to 4.")
+        self._device = _device.device(device)
+        self._shape = as_shape(shape)
+        self._dtype = _host.native_dtype(dtype)
+        self._overwrites = bool(overwrite_x)
+        axes, lengths = axes_and_lengths(self._shape, integers(s, "s"), integers(axes, "axes"))
+        weighting = _ORTHOGONALIZE[None if orthogonalize is None else bool(orthogonalize)]
+        threads = thread_count(default_workers.get() if workers is None else workers)
+        self._problem = (_KINDS[kind], _host.CODES[self._dtype], self._shape, axes, lengths)
+        self._options = (norm_code(norm), type, weighting, self._overwrites, threads, bool(measure))
+        self._handles: dict[Device, _native.FftPlan] = {}
+        handle = self._handle(self._device)
+        self._output_dtype = _host.DTYPES[_native.gk_fft_plan_get_output_dtype(handle)]
+        self._output_shape = tuple(
+            _native.gk_fft_plan_get_output_extent(handle, axis) for axis in range(len(self._shape))
+        )
+        self._output_size = math.prod(self._output_shape)
+
+    @property
+    def output_shape(self) -> Shape:
+        return self._output_shape
+
+    @property
+    def output_dtype(self) -> np.dtype[Any]:
+        return self._output_dtype
+
+    def describe(self) -> str:
+        """The passes for an array on the plan's device, a line each. This compiles them."""
+        return _native.gk_fft_plan_describe(self._handle(self._device._resolved()))
+
+    @overload
+    def __call__(self, x: Array, out: None = None) -> Array: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, x: ArrayLike | Array, out: Array) -> Array: ...
+    @overload
+    def __call__(self, x: ArrayLike | Array, out: HostArray | None = None) -> HostArray: ...
+    def __call__(self, x: ArrayLike | Array, out: Array | HostArray | None = None) -> Array | HostArray:
+        """Transforms `x`. A `gk.Array` is transformed on its own device, and a host array on the plan's."""
+        if isinstance(x, Array):
+            return self._run(x, out)
+        array = host_input(x)
+        return self._run(array.copy() if self._overwrites and not array.flags.writeable else array, out)
+
+    def _handle(self, device: Device) -> _native.FftPlan:
+        handle = self._handles.get(device)
+        if handle is None:
+            handle = _native.gk_fft_plan_create(device._context, *self._problem, self._options)
+            self._handles[device] = handle
+        return handle
+
+    def _computes_as(self, other: Plan) -> bool:
+        def definition(plan: Plan) -> tuple[object, ...]:
+            return plan._problem[:4], plan._output_shape, plan._options[:3]
+
+        return definition(self) == definition(other)
+
+    def _run(self, x: Array | HostArray, out: Array | HostArray | None) -> Array | HostArray:
+        if isinstance(x, Array):
+            device, source = x._device, x._buffer
+        else:
+            device = out._device if isinstance(out, Array) else self._device
+            source = _host.wrap(device, x)
+            if self._output_size >= _SMALLEST_TRIP:
+                device.name  # noqa: B018 - Asking gives the warning if the GPU is unusable.
+        handle = self._handle(device)
+        if out is None:
+            if isinstance(x, Array):
+                buffer = _native.gk_fft_plan_create_output(handle, _native.GK_MEMORY_DEVICE)
+                _native.gk_fft_plan_execute(handle, source, buffer)
+                return Array(buffer, self._output_shape, self._output_dtype, device)
+            out = _host.empty_result(device, self._output_shape, self._output_dtype, self._output_size)
+        elif isinstance(out, Array):
+            if out._device is not device:
+                raise ValueError(f"x is on {device.name}, but out is on {out._device.name}.")
+            _native.gk_fft_plan_execute(handle, source, out._buffer)
+            return out
+        elif not isinstance(out, np.ndarray):
+            raise TypeError(f"out must be a NumPy array or a gk.Array, not {out.__class__.__name__}.")
+        elif not out.flags.writeable:
+            raise ValueError("out is read-only.")
+        elif not _host.is_addressable(out):
+            out[...] = self._run(x, np.empty(out.shape, _host.native_dtype(out.dtype)))
+            return out
+        _native.gk_fft_plan_execute(handle, source, _host.wrap(device, out))
+        return out
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_handles": {}}
+
+    def __repr__(self) -> str:
+        kind = next(name for name, code in _KINDS.items() if code == self._problem[0])
+        return f"gk.fft.Plan({kind!r}, {self._shape}, {self._dtype.name!r}, axes={self._problem[3]})"

@@ -1,0 +1,32 @@
+"""The protocol behind `scipy.fft.set_backend(gk.fft)`."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gk._array import Array
+from gk._host import CODES
+from gk.fft import _cosine, _fourier
+from gk.fft._workers import default_workers, set_workers
+
+__ua_domain__ = "numpy.scipy.fft"
+
+
+def __ua_function__(method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Declines what gk does not do (Hankel transforms and long double), and SciPy then does it itself."""
+    function = getattr(_fourier, method.__name__, None) or getattr(_cosine, method.__name__, None)
+    if function is None:
+        return NotImplemented
+    x = args[0] if args else kwargs.get("x")
+    if not isinstance(x, Array):
+        dtype = np.asarray(x).dtype
+        if dtype.kind in "fc" and dtype.newbyteorder("=") not in CODES:
+            return NotImplemented
+    # SciPy's default of one worker cannot be told from a request for one, so only a larger number is taken.
+    workers = sys.modules["scipy.fft"].get_workers()
+    if workers == 1 or default_workers.get() is not None:
+        return function(*args, **kwargs)
+    with set_workers(workers):
+        return function(*args, **kwargs)
