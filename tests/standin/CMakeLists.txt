@@ -1,0 +1,5 @@
+add_library(gk_standin MODULE compiler.cpp driver.cpp fibres.cpp)
+target_include_directories(gk_standin PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(gk_standin PRIVATE
+  GK_HOST_COMPILER="${CMAKE_CXX_COMPILER}" GK_STANDIN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(gk_standin PRIVATE ${CMAKE_DL_LIBS})

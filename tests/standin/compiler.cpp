@@ -1,0 +1,173 @@
+// Stands in for NVRTC: compiles the very same kernel text with the host's compiler, under AddressSanitizer
+// if this process has it.
+#include "tests/standin/compiler.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <vector>
+
+#include "core/backend/cuda/driver_api.hpp"
+
+struct _nvrtcProgram {  // NOLINT(bugprone-reserved-identifier)
+  std::map<std::string, std::string> files;
+  std::string log;
+  std::string image;
+};
+
+namespace gk::standin {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ImageHeader {
+  std::array<char, 8> magic{"standin"};
+  std::size_t bytes = 0;
+};
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() : path_((fs::temp_directory_path() / "gk-standin-XXXXXX").string()) {
+    if (mkdtemp(path_.data()) == nullptr) std::abort();
+  }
+  ~TemporaryFolder() { fs::remove_all(path_); }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  std::string operator/(const std::string& name) const { return path_ + "/" + name; }
+
+ private:
+  std::string path_;
+};
+
+std::string contents(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+bool run(std::vector<std::string> command, const std::string& log) {
+  std::vector<char*> arguments(command.size() + 1);
+  std::transform(command.begin(), command.end(), arguments.begin(),
+                 [](std::string& word) { return word.data(); });
+  // The compiler must not inherit a preloaded sanitizer.
+  std::string path = std::string("PATH=") + std::getenv("PATH");
+  std::array<char*, 2> environment{path.data(), nullptr};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
+  pid_t child = 0;
+  int status = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  return status == 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+bool compile(_nvrtcProgram& program) {
+  const TemporaryFolder folder;
+  for (const auto& [name, text] : program.files) {
+    if (name != "hardware.cuh") std::ofstream(folder / name) << text;
+  }
+  std::vector<std::string> command{GK_HOST_COMPILER,
+                                   "-std=c++17",
+                                   "-shared",
+                                   "-fPIC",
+                                   "-pipe",
+                                   "-nostdlib",
+                                   "-fno-exceptions",
+                                   "-Wl,-Bsymbolic",
+                                   "-I" + (folder / ""),
+                                   std::string("-I") + GK_STANDIN_FOLDER,
+                                   folder / "kernel.cpp",
+                                   "-o",
+                                   folder / "kernel.so"};
+  if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) {
+    // The sanitizer does not know of the fibres' stacks, so it checks the heap alone.
+    command.insert(command.end(), {"-fsanitize=address,alignment", "-fsanitize-undefined-trap-on-error",
+                                   "--param=asan-stack=0", "--param=asan-globals=0"});
+  }
+  const bool compiled = run(command, folder / "log");
+  program.log = contents(folder / "log");
+  const std::string library = contents(folder / "kernel.so");
+  const ImageHeader header{.bytes = library.size()};
+  program.image = std::string(reinterpret_cast<const char*>(&header), sizeof header) + library;
+  return compiled;
+}
+
+template <class Value>
+int give(Value* place, Value value) {
+  *place = value;
+  return 0;
+}
+
+}  // namespace
+
+void* load_image(const void* image) {
+  ImageHeader header;
+  if (std::memcmp(image, &header, sizeof header.magic) != 0) return nullptr;
+  std::memcpy(&header, image, sizeof header);
+  const TemporaryFolder folder;
+  std::ofstream(folder / "kernel.so", std::ios::binary)
+      .write(static_cast<const char*>(image) + sizeof header, static_cast<std::streamsize>(header.bytes));
+  return dlopen((folder / "kernel.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+using cuda::Program;
+
+int nvrtcVersion(int* major, int* minor) {
+  // No real NVRTC has these numbers, which keeps the two apart in the kernel cache.
+  return give(major, 12) + give(minor, dlsym(RTLD_DEFAULT, "__asan_init") != nullptr ? 1001 : 1000);
+}
+
+int nvrtcGetNumSupportedArchs(int* count) { return give(count, 2); }
+
+int nvrtcGetSupportedArchs(int* architectures) {
+  return give(architectures, 75) + give(architectures + 1, 90);
+}
+
+int nvrtcCreateProgram(Program* program, const char* source, const char* /*name*/, int count,
+                       const char* const* texts, const char* const* names) {
+  *program = new _nvrtcProgram{{{"kernel.cpp", source}}};
+  for (int i = 0; i < count; ++i) (*program)->files[names[i]] = texts[i];
+  return 0;
+}
+
+int nvrtcDestroyProgram(Program* program) {
+  delete *program;
+  return 0;
+}
+
+int nvrtcCompileProgram(Program program, int /*count*/, const char* const* /*options*/) {
+  constexpr int kErrorCompilation = 6;
+  return compile(*program) ? 0 : kErrorCompilation;
+}
+
+int nvrtcGetProgramLogSize(Program program, std::size_t* size) { return give(size, program->log.size() + 1); }
+
+int nvrtcGetProgramLog(Program program, char* log) {
+  return give(log + program->log.copy(log, std::string::npos), '\0');
+}
+
+int nvrtcGetCUBINSize(Program program, std::size_t* size) { return give(size, program->image.size()); }
+
+int nvrtcGetCUBIN(Program program, char* image) {
+  program->image.copy(image, std::string::npos);
+  return 0;
+}
+
+}  // extern "C"
+#pragma GCC visibility pop
+
+}  // namespace gk::standin

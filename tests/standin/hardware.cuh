@@ -1,0 +1,48 @@
+// Takes the place of kernels/hardware.cuh when the stand-in driver compiles a kernel for the host.
+#pragma once
+
+#include "complex.cuh"
+#include "thread_state.hpp"
+
+#define GK_KERNEL(threads, resident_blocks, Arguments)                                      \
+  static void kernel_body(const Arguments& arguments);                                      \
+  extern "C" void gk_kernel(const void* arguments, const gk::standin::ThreadState* state) { \
+    gk::kernels::running = state;                                                           \
+    kernel_body(*static_cast<const Arguments*>(arguments));                                 \
+  }                                                                                         \
+  static void kernel_body(const Arguments& arguments)
+
+namespace gk::kernels {
+
+static const standin::ThreadState* running;
+
+inline unsigned thread_index(unsigned /*threads*/) { return running->thread; }
+
+inline unsigned block_index() { return running->block; }
+
+inline unsigned block_count() { return running->blocks; }
+
+inline void* shared_memory() { return running->shared; }
+
+inline void block_barrier() { running->wait(standin::Barrier::block); }
+
+inline void cluster_barrier() { running->wait(standin::Barrier::cluster); }
+
+inline void cluster_rendezvous() { cluster_barrier(); }
+
+template <class T>
+Complex<T> cluster_load(unsigned rank, unsigned slot) {
+  return static_cast<Complex<T>*>(running->cluster_shared[rank])[slot];
+}
+
+template <class T>
+void cluster_store(unsigned rank, unsigned slot, Complex<T> value) {
+  static_cast<Complex<T>*>(running->cluster_shared[rank])[slot] = value;
+}
+
+template <class T>
+Complex<T> load_constant(const Complex<T>* address) {
+  return *address;
+}
+
+}  // namespace gk::kernels

@@ -1,0 +1,20 @@
+// What a kernel that was compiled for the host learns from the scheduler of its fibres.
+#pragma once
+
+namespace gk::standin {
+
+enum class Barrier { block, cluster };
+
+/// Of the thread that is running.
+struct ThreadState {
+  unsigned thread;
+  unsigned block;
+  unsigned blocks;
+  void* shared;
+  void* const* cluster_shared;  // Null for a block that has ended.
+  void (*wait)(Barrier);
+};
+
+using KernelEntry = void (*)(const void* arguments, const ThreadState* state);
+
+}  // namespace gk::standin
