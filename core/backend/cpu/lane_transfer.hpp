@@ -143,8 +143,9 @@ struct LaneTransfer {
       GK_UNROLL
       for (int i = 0; i < kLanes; ++i) block[i] = row(value / 2 * 2 + i);
       transpose(block);
+      // Backwards, so that the last line overwrites the spare lanes that repeat its address.
       GK_UNROLL
-      for (int lane = 0; lane < kLanes; ++lane) store(group.outputs[lane] + value, block[lane]);
+      for (int lane = kLanes - 1; lane >= 0; --lane) store(group.outputs[lane] + value, block[lane]);
     }
     for (int64_t j = value / parts; j < end; ++j) {
       for (int part = 0; part < parts; ++part) {

@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import gk
+from machine import ON_STANDIN, has_gpu
+
+settings.register_profile("gk", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("gk")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A run on the stand-in driver repeats only the tests of the CUDA back end that are quick there."""
+    if ON_STANDIN:
+        items[:] = [item for item in items if item.get_closest_marker("cuda") and not item.get_closest_marker("large")]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not has_gpu():
+        pytest.skip("this machine has no NVIDIA GPU")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def device(request):
+    """Runs a test once on each back end, as the current device."""
+    with gk.device(request.param) as current:
+        yield current
+
+
+@pytest.fixture(params=[pytest.param("cuda", marks=pytest.mark.cuda)])
+def gpu(request):
+    with gk.device(request.param) as current:
+        yield current
+
+
+@pytest.fixture
+def data():
+    folder = os.environ.get("GK_TEST_DATA")
+    if not folder:
+        pytest.skip("GK_TEST_DATA does not name the folder of reference data")
+    return Path(folder)
