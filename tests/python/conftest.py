@@ -7,14 +7,18 @@ from hypothesis import HealthCheck, settings
 import gk
 from machine import ON_STANDIN, has_gpu
 
-settings.register_profile("gk", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "gk", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("gk")
 
 
 def pytest_collection_modifyitems(config, items):
     """A run on the stand-in driver repeats only the tests of the CUDA back end that are quick there."""
     if ON_STANDIN:
-        items[:] = [item for item in items if item.get_closest_marker("cuda") and not item.get_closest_marker("large")]
+        items[:] = [
+            item for item in items if item.get_closest_marker("cuda") and not item.get_closest_marker("large")
+        ]
 
 
 def pytest_runtest_setup(item):

@@ -7,5 +7,6 @@ import scipy.fft
 import gk
 
 scipy.fft.set_global_backend(gk.fft, only=True)
-# The child of a fork cannot use a GPU.
-multiprocessing.set_start_method("spawn", force=True)
+# A child forked after its parent has used a GPU cannot use one, so children come from a server that has not.
+multiprocessing.set_start_method("forkserver", force=True)
+multiprocessing.set_forkserver_preload([__name__])

@@ -49,7 +49,12 @@ def exact_transform(name, x, **arguments):
     x = np.asarray(x)
     single = x.dtype.char in "efF"
     wider = np.float64 if single else np.longdouble
-    return getattr(scipy.fft, name)(x.astype(np.result_type(wider, 1j) if x.dtype.kind == "c" else wider), **arguments)
+    if x.dtype.kind == "c" and name.rstrip("n") in COSINE:
+        # SciPy ignores `orthogonalize` for complex input.
+        return exact_transform(name, x.real, **arguments) + 1j * exact_transform(name, x.imag, **arguments)
+    return getattr(scipy.fft, name)(
+        x.astype(np.result_type(wider, 1j) if x.dtype.kind == "c" else wider), **arguments
+    )
 
 
 def dft_lengths(name, x, result, arguments):
@@ -75,9 +80,15 @@ def check(name, x, **arguments):
     exact = exact_transform(name, x, **arguments)
     single = before.dtype.char in "efF"
     assert isinstance(result, np.ndarray)
-    assert result.dtype == np.result_type(np.float32 if single else np.float64, 1j if exact.dtype.kind == "c" else 1.0)
+    assert result.dtype == np.result_type(
+        np.float32 if single else np.float64, 1j if exact.dtype.kind == "c" else 1.0
+    )
     # A few outputs can cancel to almost nothing by chance, so there the input gives the scale.
-    scale = max(np.linalg.norm(exact.ravel()), np.abs(before).max()) if 0 < exact.size < 16 and before.size else None
+    scale = (
+        max(np.linalg.norm(exact.ravel()), np.abs(before).max())
+        if 0 < exact.size < 16 and before.size
+        else None
+    )
     assert_close(result, exact, dft_lengths(name, x, result, arguments), scale)
     np.testing.assert_array_equal(x, before)
     return result

@@ -19,12 +19,17 @@ def test_values_are_fftws(device, data, precision, dtype, name, type_):
     assert lengths
     for n in lengths[:: effort(device, cpu=1, gpu=1, standin=6)]:
         result = getattr(gk.fft, name)(np.arange(n, dtype=dtype), type_)
-        assert_close(result, references[f"{name}_{type_}_{n}"], [n + (type_ == 1) * (1 if name == "dst" else -1)])
+        assert_close(
+            result, references[f"{name}_{type_}_{n}"], [n + (type_ == 1) * (1 if name == "dst" else -1)]
+        )
 
 
 @pytest.mark.parametrize("type_", TYPES)
 @pytest.mark.parametrize("name", ["dct", "dst"])
-@pytest.mark.parametrize("n", [97, 48000, pytest.param(300007, marks=pytest.mark.large), pytest.param(2**20, marks=pytest.mark.large)])
+@pytest.mark.parametrize(
+    "n",
+    [97, 48000, pytest.param(300007, marks=pytest.mark.large), pytest.param(2**20, marks=pytest.mark.large)],
+)
 def test_prime_and_long_lines(device, n, name, type_):
     check(name, noise((2, n), np.float32), type=type_)
 

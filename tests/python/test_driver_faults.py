@@ -63,7 +63,9 @@ def test_a_poisoned_context_says_to_restart():
         except gk.DeviceError as error:
             print(error)
     """
-    assert "Restart the process" in run_on_standin(code, GK_DEVICE="cuda", GK_STANDIN_FAIL="cuStreamSynchronize:700")
+    assert "Restart the process" in run_on_standin(
+        code, GK_DEVICE="cuda", GK_STANDIN_FAIL="cuStreamSynchronize:700"
+    )
 
 
 def test_the_device_still_works_after_running_out_of_memory():
@@ -80,7 +82,9 @@ def test_the_device_still_works_after_running_out_of_memory():
 
 
 def test_a_partitioned_gpu_gets_clusters_that_fit():
-    code = 'print(gk.fft.Plan("fft", (256, 256), "c8").describe(), gk.fft.fft2(np.ones((256, 256), "c8"))[0, 0])'
+    code = (
+        'print(gk.fft.Plan("fft", (256, 256), "c8").describe(), gk.fft.fft2(np.ones((256, 256), "c8"))[0, 0])'
+    )
     output = run_on_standin(code, GK_DEVICE="cuda", GK_STANDIN_LARGEST_CLUSTER=1)
     assert output.count(" on 1 x ") == 2
     assert "(65536+0j)" in output

@@ -31,7 +31,9 @@ def test_frequencies_are_scipys(device, name):
 def test_shifts_are_scipys(device, name, axes):
     x = noise((5, 1, 4), np.complex64)
     for source in (x, gk.asarray(x)):
-        np.testing.assert_array_equal(gk.asnumpy(getattr(gk.fft, name)(source, axes)), getattr(scipy.fft, name)(x, axes))
+        np.testing.assert_array_equal(
+            gk.asnumpy(getattr(gk.fft, name)(source, axes)), getattr(scipy.fft, name)(x, axes)
+        )
 
 
 def test_set_workers_holds_within_its_block():

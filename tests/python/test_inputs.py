@@ -10,7 +10,9 @@ import gk
 from reference import assert_close, check, noise
 
 
-@pytest.mark.parametrize("dtype", ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", ">f4", ">f8", ">c8", ">i2"])
+@pytest.mark.parametrize(
+    "dtype", ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", ">f4", ">f8", ">c8", ">i2"]
+)
 def test_every_element_type_is_transformed(device, dtype):
     check("fft", noise((3, 20), dtype))
 
@@ -141,6 +143,8 @@ def test_long_double_is_a_type_error_with_a_cure(dtype):
 def test_signatures_are_scipys(name):
     def parameters(module):
         found = inspect.signature(getattr(module, name)).parameters
-        return [(parameter.name, parameter.default) for parameter in found.values() if parameter.name != "out"]
+        return [
+            (parameter.name, parameter.default) for parameter in found.values() if parameter.name != "out"
+        ]
 
     assert parameters(gk.fft) == parameters(scipy.fft)

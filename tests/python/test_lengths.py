@@ -39,7 +39,7 @@ def test_hundreds_of_lengths_on_the_gpu(gpu, shard):
 @pytest.mark.parametrize(
     "n",
     [10007, 44100, 65536, 65537, 2 * 3**11]
-    + [pytest.param(n, marks=pytest.mark.large) for n in (3**12, 10**6, 1000003, 2 * 1009 * 1013, 2**22)],
+    + [pytest.param(n, marks=pytest.mark.large) for n in (3**12, 10**6, 1000003, 2 * 211 * 223, 2**22)],
 )
 def test_lengths_beyond_shared_memory(device, n, name, real_type):
     check_length(name, n, real_type, lines=2)
@@ -54,7 +54,9 @@ def test_a_line_of_several_passes(device, n):
 @pytest.mark.parametrize("real_type", PRECISIONS)
 @pytest.mark.parametrize("name", ["fftn", "rfftn", "irfftn"])
 @pytest.mark.parametrize(
-    "shape", [(64, 64), (256, 256), (300, 300), (257, 90), (16, 16, 16), (32, 32, 32), (61, 30, 45), (2056, 24)], ids=str
+    "shape",
+    [(64, 64), (256, 256), (300, 300), (257, 90), (16, 16, 16), (32, 32, 32), (61, 30, 45), (2056, 24)],
+    ids=str,
 )
 def test_tiles_of_several_axes(device, shape, name, real_type):
     check(name, noise((2, *shape), input_type(name, real_type)), s=shape)

@@ -11,7 +11,10 @@ from reference import assert_close, exact_transform, noise
 
 
 @pytest.mark.parametrize("place", [np.array, gk.asarray], ids=["host", "device"])
-@pytest.mark.parametrize(("name", "shape", "dtype"), [("fftn", (20, 36), "c8"), ("ifftn", (2 * 3**11,), "c8"), ("dctn", (9, 14), "f8")])
+@pytest.mark.parametrize(
+    ("name", "shape", "dtype"),
+    [("fftn", (20, 36), "c8"), ("ifftn", (2 * 3**11,), "c8"), ("dctn", (9, 14), "f8")],
+)
 def test_the_output_may_be_the_input(device, place, name, shape, dtype):
     x = noise(shape, dtype)
     array = place(x)

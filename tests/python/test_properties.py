@@ -15,9 +15,13 @@ def strided_arrays(draw, dtypes, smallest):
     rank = draw(st.integers(1, 4))
     shape = draw(st.lists(st.integers(smallest, [300, 70, 24, 9][rank - 1]), min_size=rank, max_size=rank))
     steps = draw(st.lists(st.sampled_from([1, 1, 1, -1, 2, -3]), min_size=rank, max_size=rank))
-    whole = noise([n * abs(step) + 1 for n, step in zip(shape, steps, strict=True)], draw(st.sampled_from(dtypes)))
+    whole = noise(
+        [n * abs(step) + 1 for n, step in zip(shape, steps, strict=True)], draw(st.sampled_from(dtypes))
+    )
     start = draw(st.integers(0, 1))
-    view = whole[tuple(slice(None, None, step) for step in steps)][tuple(slice(start, start + n) for n in shape)]
+    view = whole[tuple(slice(None, None, step) for step in steps)][
+        tuple(slice(start, start + n) for n in shape)
+    ]
     return view.transpose(draw(st.permutations(range(rank))))
 
 
@@ -31,7 +35,9 @@ def calls(draw, kind):
     if draw(st.booleans()):
         arguments["s"] = [draw(st.integers(smallest, 2 * x.shape[axis])) for axis in axes]
     if kind in COSINE:
-        arguments.update(type=draw(st.integers(1, 4)), orthogonalize=draw(st.sampled_from([None, True, False])))
+        arguments.update(
+            type=draw(st.integers(1, 4)), orthogonalize=draw(st.sampled_from([None, True, False]))
+        )
     return x, arguments
 
 

@@ -37,6 +37,8 @@ def test_scipys_own_tests_pass(device, module, tmp_path):
     command += [] if device.name == "cpu" else ["-n", "auto"]
     path = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
     environment = {**os.environ, "GK_DEVICE": device.name, "PYTHONPATH": path}
-    result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
+    )
     assert result.returncode == 0, result.stdout[-5000:]
     assert int(re.search(r"(\d+) passed", result.stdout)[1]) > 50

@@ -1,6 +1,7 @@
 #include "core/backend/cuda/tuner.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <limits>
 #include <set>
 
@@ -30,35 +31,30 @@ Layout layout_of(const fft::Transform& transform, bool input) {
   return layout;
 }
 
-}  // namespace
-
-TrialArrays::TrialArrays(const std::shared_ptr<Device>& device, const fft::Transform& transform)
-    : device_(device) {
-  const Device::Scope scope(*device);
-  const auto allocate = [&](const Layout& layout) {
-    const ByteRange range = byte_range(layout);
-    const int64_t before = round_up(-range.begin, 256);
-    std::byte* memory = allocations_.emplace_back(device->allocate(before + range.end)).get();
-    check(driver().cuMemsetD8Async(device_pointer(memory), 0, before + range.end, device->stream()),
-          "clear an array");
-    return memory + before;
-  };
-  input_ = allocate(layout_of(transform, true));
-  output_ = allocate(layout_of(transform, false));
+/// A zeroed stand-in for a transform's input or output, so that timing never touches a user's data.
+Allocation trial_array(Device& device, const Layout& layout) {
+  const Device::Scope scope(device);
+  const ByteRange range = byte_range(layout);
+  const int64_t before = round_up(-range.begin, 256);
+  const Allocation memory = device.allocate(before + range.end);
+  check(driver().cuMemsetD8Async(device_pointer(memory.get()), 0, before + range.end, device.stream()),
+        "clear an array");
+  return {memory, memory.get() + before};
 }
 
-double TrialArrays::seconds(const CompiledFft& fft) const {
+}  // namespace
+
+double least_seconds(const Device& device, const CompiledFft& fft, std::byte* input, std::byte* output) {
   constexpr int kRuns = 4;
-  const Device::Scope scope(*device_);
-  const Marker start(*device_, Marker::Timing::on);
-  const Marker end(*device_, Marker::Timing::on);
-  double least = std::numeric_limits<double>::infinity();
-  for (int run = 0; run < kRuns; ++run) {
-    start.record(device_->stream());
-    fft.run(input_, output_);
-    end.record(device_->stream());
-    least = std::min(least, end.seconds_since(start));
+  const Device::Scope scope(device);
+  std::deque<Marker> ends;
+  for (int run = 0; run <= kRuns; ++run) {
+    const Marker& end = ends.emplace_back(device, Marker::Timing::on);
+    fft.run(input, output);
+    end.record(device.stream());
   }
+  double least = std::numeric_limits<double>::infinity();
+  for (int run = 1; run <= kRuns; ++run) least = std::min(least, ends[run].seconds_since(ends[run - 1]));
   return least;
 }
 
@@ -86,10 +82,13 @@ fft::Variation fastest_variation(const std::shared_ptr<Device>& device, KernelLi
     compiled[i] = std::make_unique<CudaFft>(device, library, schedules[i].second);
   });
 
-  const TrialArrays arrays(device, transform);
+  const Allocation source = trial_array(*device, input);
+  const Allocation target = trial_array(*device, layout_of(transform, false));
   std::pair<double, int> best{std::numeric_limits<double>::infinity(), 0};
   for (std::size_t i = 0; i < compiled.size(); ++i) {
-    if (compiled[i]->fits()) best = std::min(best, {arrays.seconds(*compiled[i]), schedules[i].first});
+    if (!compiled[i]->fits()) continue;
+    best = std::min(best,
+                    {least_seconds(*device, *compiled[i], source.get(), target.get()), schedules[i].first});
   }
   library.disk().store(key, std::string(1, static_cast<char>(best.second)));
   return variation(best.second);

@@ -1,0 +1,119 @@
+"""Transforms of data that is already on the GPU, beside cuFFT or CuPy."""
+
+from __future__ import annotations
+
+import functools
+import math
+import os
+import statistics
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import cupy
+import cupyx.scipy.fft
+import numpy as np
+
+import gk
+from benchmarks.accuracy import relative_error
+from benchmarks.suite import Case, Result, Shape
+
+_CASE_BYTES = 512 << 20
+_WARM_UP_RUNS = 3
+_TIMED_RUNS = 15
+_CHECKED_POINTS = 1 << 16
+
+
+def median_time(work: Callable[[], object]) -> float:
+    """The runs are queued back to back, so that the host's latency is not counted."""
+    events = [cupy.cuda.Event() for _ in range(_TIMED_RUNS + 1)]
+    for _ in range(_WARM_UP_RUNS):
+        work()
+    events[0].record()
+    for event in events[1:]:
+        work()
+        event.record()
+    events[-1].synchronize()
+    milliseconds: list[float] = list(map(cupy.cuda.get_elapsed_time, events, events[1:]))
+    return statistics.median(milliseconds) / 1000
+
+
+def gk_stream() -> Any:
+    return cupy.cuda.ExternalStream(gk.empty(1, device="cuda").__cuda_array_interface__["stream"])
+
+
+@functools.cache
+def copy_time(traffic: int) -> float:
+    """The floor: the time of a device copy that reads and writes `traffic` bytes in all."""
+    source = cupy.random.random(traffic // 8, cupy.float32)
+    target = cupy.empty_like(source)
+    return median_time(lambda: target.data.copy_from_device_async(source.data, source.nbytes))
+
+
+def _input_shape(case: Case) -> Shape:
+    shape = (*case.shape[:-1], case.shape[-1] // 2 + 1) if case.kind == "irfft" else case.shape
+    return (max(1, _CASE_BYTES // (math.prod(shape) * np.dtype(case.dtype).itemsize)), *shape)
+
+
+def _compiled_plan(case: Case) -> gk.fft.Plan:
+    plan = gk.fft.Plan(case.kind, _input_shape(case), case.dtype, s=case.shape, device="cuda")
+    plan.describe()
+    return plan
+
+
+def _fill(case: Case, x: Any) -> None:
+    real = np.finfo(case.dtype).dtype
+    if case.kind == "irfft":
+        # cuFFT's result is undefined unless the spectrum is that of a real array.
+        x[...] = cupyx.scipy.fft.rfftn(cupy.random.randn(len(x), *case.shape, dtype=real), s=case.shape)
+    else:
+        x.view(real)[...] = cupy.random.randn(*x.view(real).shape, dtype=real)
+
+
+def _peer(case: Case, x: Any) -> tuple[str, Callable[[], Any]]:
+    if case.kind != "fft":
+        return "CuPy", functools.partial(getattr(cupyx.scipy.fft, f"{case.kind}n"), x, s=case.shape)
+    plan = cupyx.scipy.fft.get_fft_plan(x, axes=tuple(range(1, x.ndim)))
+    out = cupy.empty_like(x)
+
+    def run() -> Any:
+        plan.fft(x, out, cupy.cuda.cufft.CUFFT_FORWARD)
+        return out
+
+    return "cuFFT", run
+
+
+def _measure(group: str, case: Case, plan: gk.fft.Plan, checkers: ThreadPoolExecutor) -> Future[Result]:
+    x = gk.empty(_input_shape(case), dtype=case.dtype, device="cuda")
+    out = gk.empty(plan.output_shape, dtype=plan.output_dtype, device="cuda")
+    x_view, out_view = cupy.asarray(x), cupy.asarray(out)
+    _fill(case, x_view)
+    peer, run_peer = _peer(case, x_view)
+    times = median_time(lambda: plan(x, out)), median_time(run_peer)
+    floor = copy_time(x.nbytes + out.nbytes)
+    result = Result(
+        group, case.name, peer, *times, math.nan, case.error_limit, "copy", floor, plan.describe()
+    )
+
+    # The peer vouches for the whole batch, and SciPy for the precision of its end.
+    distance = float(abs(run_peer() - out_view).max() / abs(out_view).max())
+    tail = slice(-math.ceil(_CHECKED_POINTS / math.prod(case.shape)), None)
+    sample = x_view[tail].get(), out_view[tail].get()
+    agrees = distance < 1000 * case.error_limit
+    return checkers.submit(
+        lambda: replace(result, error=relative_error(case, *sample) if agrees else distance)
+    )
+
+
+def measure(groups: dict[str, list[Case]]) -> list[Result]:
+    cases = [(group, case) for group, members in groups.items() for case in members]
+    with ThreadPoolExecutor(os.cpu_count()) as compilers:
+        plans = list(compilers.map(_compiled_plan, (case for _, case in cases)))
+    with gk_stream(), ThreadPoolExecutor(4) as checkers:
+        pending = []
+        for (group, case), plan in zip(cases, plans, strict=True):
+            pending.append(_measure(group, case, plan, checkers))
+            if case.kind != "rfft":
+                cupy.fft.config.get_plan_cache().clear()
+        return [result.result() for result in pending]

@@ -1,0 +1,118 @@
+"""The cases of each group, and what a measurement of one holds."""
+
+from __future__ import annotations
+
+import math
+import random
+from dataclasses import dataclass, replace
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A transform over all of `shape`. For "irfft", that is the shape of the result."""
+
+    shape: Shape
+    kind: str = "fft"
+    dtype: str = "complex64"
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}/{self.dtype}/{'x'.join(map(str, self.shape))}"
+
+    @property
+    def error_limit(self) -> float:
+        def is_smooth(length: int) -> bool:
+            return pow(2 * 3 * 5 * 7 * 11 * 13, length.bit_length(), length) == 0
+
+        limit = 5e-7 if self.dtype in ("float32", "complex64") else 1.5e-15
+        return limit if all(map(is_smooth, self.shape)) else 2 * limit
+
+
+@dataclass
+class Result:
+    """Times are in seconds. `error` is the relative L2 distance from a reference of higher precision."""
+
+    group: str
+    case: str
+    peer: str
+    time: float
+    peer_time: float
+    error: float
+    error_limit: float
+    yardstick: str = ""
+    yardstick_time: float = math.nan
+    plan: str = ""
+
+    @property
+    def speedup(self) -> float:
+        return self.peer_time / self.time
+
+    @property
+    def is_accurate(self) -> bool:
+        return self.error <= self.error_limit
+
+
+def _cases(shapes: str, kind: str = "fft", dtype: str = "complex64") -> list[Case]:
+    return [Case(tuple(map(int, shape.split("x"))), kind, dtype) for shape in shapes.split()]
+
+
+def _random_cases(count: int, seed: int) -> list[Case]:
+    """Shapes of one to three axes and 2^5 to 2^23 points, log-uniform. Half have only factors up to 7."""
+    generator = random.Random(seed)
+
+    def length(ideal: float, smooth: bool) -> int:
+        n = max(2, round(ideal))
+        while smooth and pow(210, n.bit_length(), n) != 0:
+            n += 1
+        return n
+
+    cases = []
+    for index in range(count):
+        rank = generator.choice((1, 1, 2, 2, 3))
+        bits = generator.uniform(2 + 3 * rank, 23) / rank
+        ideals = [2 ** (bits + generator.uniform(-1, 1) * (rank > 1)) for _ in range(rank)]
+        cases.append(Case(tuple(length(ideal, smooth=index % 2 == 0) for ideal in ideals)))
+    return cases
+
+
+RESIDENT = {
+    "short": _cases("64 360 1000 1024 1920 4096 8192 16384"),
+    "long": _cases("32768 44100 48000 65536 262144 1000000 1048576 16777216"),
+    "awkward": _cases("97 257 509 1009 1234 2039 4093 8191 10007 65537 1000003"),
+    "2-D": _cases("64x64 128x128 256x256 512x512 2048x2048 1080x1920 2056x2464"),
+    "3-D": _cases("16x16x16 32x32x32 64x64x64 128x128x128 256x256x256 512x512x512 61x300x300 182x218x182"),
+}
+RESIDENT["double"] = [
+    replace(case, dtype="complex128")
+    for group in ("long", "awkward", "2-D", "3-D")
+    for case in RESIDENT[group]
+]
+RESIDENT["real"] = [
+    Case(case.shape, kind, dtype)
+    for case in _cases("4096 48000 256x256 2048x2048 128x128x128 256x256x256 512x512x512")
+    for kind, dtype in (("rfft", "float32"), ("irfft", "complex64"))
+]
+RESIDENT["cosine"] = _cases("4096 48000 256x256 2048x2048 256x256x256", "dct", "float32")
+RESIDENT["random"] = _random_cases(100, seed=2026)
+
+HOST = _cases("128x128x128 256x256x256 512x512x512")
+CALL = _cases("1024")
+CPU = _cases("1024 4096 48000 1009 1048576 256x256 1080x1920 128x128x128 61x150x150")
+START = _cases("1024 4093 48000 1048576 1000003 1080x1920 256x256x256")
+
+# The least geometric mean of peer time over gk time that each group should reach.
+TARGETS = {
+    "short": 0.97,
+    "long": 1.3,
+    "awkward": 1.8,
+    "2-D": 1.45,
+    "3-D": 1.5,
+    "double": 1.3,
+    "real": 1.7,
+    "cosine": 8.0,
+    "host": 5.0,
+    "call": 1.0,
+    "cpu": 1.5,
+}

@@ -1,0 +1,60 @@
+#include "tools/samples.hpp"
+
+#include <sstream>
+
+#include "core/base/error.hpp"
+
+namespace gk::tools {
+namespace {
+
+/// Calls `field` on every number in the line's order. It may read them or write them.
+template <class Field>
+void visit(Sample& sample, Field field) {
+  const auto fields = [&](auto&... values) { (field(values), ...); };
+  const auto list = [&](auto& items, auto each) {
+    int count = items.size();
+    field(count);
+    while (items.size() < count) items.push_back({});
+    for (auto& item : items) each(item);
+  };
+  fft::TileRequest& request = sample.request;
+  fields(sample.name, sample.seconds, sample.points, request.is_double, request.axes, request.convolution,
+         request.untangle, request.extra_work);
+  for (int64_t& length : request.lengths) field(length);
+  for (fft::Traffic* side : {&request.input, &request.output}) {
+    for (int& dimension : side->order) field(dimension);
+    fields(side->dense, side->bytes, side->aligned);
+  }
+  fft::Tiling& tiling = sample.tiling;
+  fields(tiling.threads, tiling.blocks, tiling.resident, tiling.padded, tiling.shared_bytes,
+         tiling.conflicts);
+  list(tiling.digits, [&](fft::Digit& digit) {
+    fields(digit.dimension, digit.extent, digit.input_weight, digit.output_weight, digit.stride);
+  });
+  list(tiling.sweeps, [&](fft::Sweep& sweep) {
+    auto role = static_cast<int>(sweep.role);
+    fields(role, sweep.digit, sweep.cluster_wide, sweep.batch);
+    sweep.role = static_cast<fft::Role>(role);
+  });
+}
+
+}  // namespace
+
+std::string to_line(Sample sample) {
+  std::ostringstream line;
+  visit(sample, [&](const auto& value) { line << value << ' '; });
+  line << sample.description << '\n';
+  return line.str();
+}
+
+Sample from_line(const std::string& line) {
+  Sample sample;
+  std::istringstream stream(line);
+  visit(sample, [&](auto& value) {
+    if (!(stream >> value)) reject("\"", line, "\" is not a line from gk_sweep.");
+  });
+  std::getline(stream, sample.description);
+  return sample;
+}
+
+}  // namespace gk::tools
