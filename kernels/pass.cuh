@@ -191,8 +191,9 @@ GK_INLINE void run_steps(const Arguments& arguments, const First& first, const R
     }
     run_steps(arguments, rest...);
   } else if constexpr (First::kReach == Reach::cluster) {
-    // A block's shared memory goes when the block ends, and others may still be reading it.
-    cluster_rendezvous();
+    // A block's shared memory goes when the block ends, and others may still be reading it. A rendezvous
+    // would not wait for a load whose value is never used.
+    cluster_barrier();
   }
 }
 

@@ -67,6 +67,7 @@ void sweep(bool compile_only, int plans, std::span<const std::string> names) {
       pass.output.scale = 1 / std::sqrt(pass.request.convolution ? 1 : pass.request.points());
       const cuda::CudaFft compiled(device, library, {{pass}});
       if (!compiled.fits()) continue;
+      std::cerr << name << ": " << describe(pass) << "\n";
       const double seconds = in_place ? cuda::least_seconds(*device, compiled, spare.get(), spare.get())
                                       : cuda::least_seconds(*device, compiled, source.get(), target.get());
       std::cout << to_line({name, seconds, points, pass.request, tiling, describe(pass)}) << std::flush;

@@ -11,6 +11,9 @@ namespace gk::capi {
 
 /// The tag catches a handle of the wrong type, which languages without C's types pass easily.
 struct Handle {
+  // As an aggregate, GCC 12 destroys it twice when the next member's constructor throws.
+  Handle(std::uint32_t type, std::shared_ptr<Context> owner) : tag(type), context(std::move(owner)) {}
+
   std::uint32_t tag;
   std::shared_ptr<Context> context;
   std::atomic<std::int64_t> references{1};

@@ -189,12 +189,6 @@ class Enumeration {
     for (Sweep& sweep : tiling.sweeps)
       sweep.cluster_wide = blocks > 1 && (sweep.digit == 1 || sweep.role == Role::untangle);
     try_threads(tiling);
-    // A block has only a short run of digit 1, so where that is the output's fastest it may pay to gather.
-    if (blocks > 1 && !tiling.sweeps.back().cluster_wide &&
-        request_.output.order[0] == tiling.digits[1].dimension) {
-      tiling.sweeps.back().cluster_wide = true;
-      try_threads(tiling);
-    }
   }
 
   void try_threads(Tiling tiling) {
