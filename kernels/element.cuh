@@ -37,7 +37,11 @@ GK_INLINE Complex<T> to_complex(Half value) {
   constexpr float kSmallest = 1.0F / (1U << 24U);
   auto magnitude = static_cast<float>(exponent == 0 ? fraction : fraction + 1024) * kSmallest;
   if (exponent > 1) magnitude *= static_cast<float>(1U << (exponent - 1));
-  if (exponent == 31) magnitude = fraction == 0 ? __builtin_huge_valf() : __builtin_nanf("");
+  if (exponent == 31) {
+    // NVRTC has no constants for these, so an infinity comes from an overflow, and a NaN from that.
+    magnitude *= 1e38F;
+    if (fraction != 0) magnitude *= 0;
+  }
   return {static_cast<T>((value.bits >> 15U) != 0 ? -magnitude : magnitude), 0};
 }
 

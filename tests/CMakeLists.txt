@@ -1,3 +1,13 @@
-if(NOT WIN32)
-  add_subdirectory(standin)
+find_package(GTest REQUIRED)
+add_subdirectory(standin)
+add_subdirectory(api)
+add_subdirectory(core)
+add_subdirectory(cuda)
+
+add_test(NAME c_example COMMAND gk_example_spectrum)
+set_tests_properties(c_example PROPERTIES PASS_REGULAR_EXPRESSION "^440 Hz")
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_exports $<TARGET_FILE:gk>
+                                ${PROJECT_SOURCE_DIR}/capi/include/gk)
 endif()

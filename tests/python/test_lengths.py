@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gk
-from machine import effort, run_python, ROOT
+from machine import ROOT, effort, run_python
 from reference import check, input_type, noise
 
 PRECISIONS = [np.float32, np.float64]
@@ -90,7 +90,9 @@ def test_plans_for_smaller_gpus_are_right(architecture):
         from reference import check, noise
         assert " on 1 x " in gk.fft.Plan("fft", (256, 256), "complex64").describe()
         for shape in [(16384,), (48000,), (10007,), (256, 256), (32, 32, 32)]:
-            check("fftn", noise(shape, "F")), check("rfftn", noise(shape, "d")), check("irfftn", noise(shape, "F"), s=shape)
+            check("fftn", noise(shape, "F"))
+            check("rfftn", noise(shape, "d"))
+            check("irfftn", noise(shape, "F"), s=shape)
         """,
         GK_DEVICE="cuda",
         GK_PLAN_FOR=architecture,

@@ -117,5 +117,5 @@ def test_device_blocks_nest():
 def test_a_device_that_is_named_is_used_or_fails():
     with pytest.raises(gk.DeviceUnavailableError):
         gk.device("cuda:99")
-    with pytest.raises(ValueError, match='"gpu".*"cuda:N"'):
+    with pytest.raises(ValueError, match=r'"gpu".*"cuda:N"'):
         gk.device("gpu")

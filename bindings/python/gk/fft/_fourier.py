@@ -19,8 +19,8 @@ def published(function: _Function, name: str, summary: str) -> _Function:
 
 class _AlongAxis(Protocol):
     def __call__(
-        self, x: Any, n: int | None = None, axis: int = -1, norm: str | None = None, overwrite_x: bool = False,
-        workers: int | None = None, *, plan: Plan | None = None, out: Any = None,
+        self, x: Any, n: int | None = None, axis: int = -1, norm: str | None = None,
+        overwrite_x: bool = False, workers: int | None = None, *, plan: Plan | None = None, out: Any = None,
     ) -> Any: ...  # fmt: skip
 
 
@@ -41,7 +41,8 @@ def _family(kind: str, what: str) -> tuple[_AlongAxis, _AlongAxes, _AlongAxes]:
     def several(default_axes: Integers | None) -> _AlongAxes:
         def transform(
             x: Any, s: Integers | None = None, axes: Integers | None = default_axes, norm: str | None = None,
-            overwrite_x: bool = False, workers: int | None = None, *, plan: Plan | None = None, out: Any = None,
+            overwrite_x: bool = False, workers: int | None = None, *, plan: Plan | None = None,
+            out: Any = None,
         ) -> Any:  # fmt: skip
             return along_axes(kind, x, s, axes, (norm, 2, None), overwrite_x, workers, plan, out)
 

@@ -41,8 +41,8 @@ class Plan:
     """The transform of arrays of one shape and type: `Plan("rfft", x.shape, x.dtype)(x)` is `rfftn(x)`.
 
     `kind` is "fft", "rfft", "hfft", "dct", "dst" or an inverse such as "irfft". The other arguments are those
-    of that kind's N-D function. `measure=True` times some twenty candidate plans on the GPU at the first call,
-    which takes seconds, and remembers the fastest in the kernel cache. Several threads may call one plan.
+    of that kind's N-D function. `measure=True` times some twenty candidate plans on the GPU at the first
+    call, which takes seconds, and keeps the fastest in the kernel cache. Several threads may call one plan.
     """
 
     def __init__(

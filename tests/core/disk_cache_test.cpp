@@ -1,0 +1,64 @@
+#include "core/backend/cuda/disk_cache.hpp"
+
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "core/base/text.hpp"
+#include "core/platform/system.hpp"
+
+namespace gk::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+class KernelCache : public testing::Test {
+ protected:
+  void TearDown() override { fs::remove_all(folder); }
+
+  fs::path folder =
+      fs::temp_directory_path() / platform::to_path(concat("gk é 缓存 ", platform::process_id()));
+};
+
+TEST_F(KernelCache, KeepsEntriesBetweenInstances) {
+  DiskCache(folder, 1 << 20).store("key", std::string("a\0\nb", 4));
+  EXPECT_EQ(DiskCache(folder, 1 << 20).find("key"), std::string("a\0\nb", 4));
+  EXPECT_EQ(DiskCache(folder, 1 << 20).find("other"), std::nullopt);
+}
+
+TEST_F(KernelCache, ADamagedEntryIsAMiss) {
+  DiskCache cache(folder, 1 << 20);
+  cache.store("key", "value");
+  const fs::path file = fs::directory_iterator(folder)->path();
+  std::fstream(file, std::ios::in | std::ios::out | std::ios::binary).seekp(-1, std::ios::end).put('!');
+  EXPECT_EQ(cache.find("key"), std::nullopt);
+  fs::resize_file(file, 0);
+  EXPECT_EQ(cache.find("key"), std::nullopt);
+}
+
+TEST_F(KernelCache, KeepsToItsLimit) {
+  constexpr int kLimit = 20000;
+  DiskCache cache(folder, kLimit);
+  for (int i = 0; i < 100; ++i) cache.store(concat(i), std::string(1000, 'x'));
+  std::uintmax_t bytes = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) bytes += entry.file_size();
+  EXPECT_LE(bytes, kLimit);
+  EXPECT_GT(bytes, kLimit / 2);
+}
+
+TEST_F(KernelCache, AFolderThatCannotBeMadeFailsNoCall) {
+  std::ofstream(folder) << "a file";
+  DiskCache cache(folder / "inside", 1 << 20);
+  cache.store("key", "value");
+  EXPECT_EQ(cache.find("key"), std::nullopt);
+}
+
+TEST_F(KernelCache, AFolderThatOthersCanWriteInIsNotTrusted) {
+  if (platform::kWindows) GTEST_SKIP() << "Windows has no such permission bits";
+  DiskCache(folder, 1 << 20).store("key", "value");
+  fs::permissions(folder, fs::perms::all);
+  EXPECT_EQ(DiskCache(folder, 1 << 20).find("key"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace gk::cuda

@@ -1,0 +1,58 @@
+// gk's own declarations of the driver and NVRTC, against the toolkit's headers.
+#include <cuda.h>
+#include <gtest/gtest.h>
+#include <nvrtc.h>
+
+#include <type_traits>
+
+#include "core/backend/cuda/driver_api.hpp"
+
+namespace gk::cuda {
+namespace {
+
+/// gk passes enums as ints, and has its own names for the structs.
+template <class Ours, class Theirs>
+constexpr bool is_passed_alike() {
+  if constexpr (std::is_same_v<Ours, Theirs>) {
+    return true;
+  } else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
+    return is_passed_alike<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
+  } else {
+    const bool both_structs = std::is_class_v<Ours> && std::is_class_v<Theirs>;
+    return sizeof(Ours) == sizeof(Theirs) &&
+           (both_structs || (std::is_integral_v<Ours> && std::is_enum_v<Theirs>));
+  }
+}
+
+template <class... Ours, class Status, class... Theirs>
+constexpr bool is_called_alike(Result (* /*ours*/)(Ours...), Status (* /*theirs*/)(Theirs...)) {
+  return is_passed_alike<Result, Status>() && (is_passed_alike<Ours, Theirs>() && ...);
+}
+
+TEST(Declarations, FunctionsTakeTheToolkitsArguments) {
+#define GK_COMPARE(name, ...) \
+  EXPECT_TRUE(is_called_alike(std::add_pointer_t<Result(__VA_ARGS__)>{}, decltype(&::name){})) << #name;
+  GK_DRIVER_FUNCTIONS(GK_COMPARE)
+  GK_NVRTC_FUNCTIONS(GK_COMPARE)
+#undef GK_COMPARE
+}
+
+TEST(Declarations, ConstantsHaveTheToolkitsValues) {
+#define GK_COMPARE(ours, theirs, value) EXPECT_EQ(ours, static_cast<int>(theirs));
+  GK_CUDA_CONSTANTS(GK_COMPARE)
+#undef GK_COMPARE
+}
+
+TEST(Declarations, StructsHaveTheToolkitsLayouts) {
+  EXPECT_EQ(offsetof(PoolProperties, location_type), offsetof(CUmemPoolProps, location));
+  EXPECT_EQ(offsetof(PoolProperties, security_attributes), offsetof(CUmemPoolProps, win32SecurityAttributes));
+  EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(offsetof(LaunchConfig, shared_bytes), offsetof(CUlaunchConfig, sharedMemBytes));
+  EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
+  EXPECT_EQ(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
+  EXPECT_EQ(offsetof(LaunchConfig, attribute_count), offsetof(CUlaunchConfig, numAttrs));
+}
+
+}  // namespace
+}  // namespace gk::cuda

@@ -1,0 +1,63 @@
+# The set-up that examples/run, tests/run, benchmarks/run and .ci/run share. They source this file.
+# All that it installs with pip goes into .venv in the checkout.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=$root/.venv
+
+# need_package PACKAGE CHECK...: installs a Debian package unless the check succeeds.
+need_package() {
+  local package=$1 elevate=()
+  shift
+  "$@" >/dev/null 2>&1 && return
+  [[ $EUID == 0 ]] || elevate=(sudo)
+  if ! command -v apt-get >/dev/null || ! "${elevate[@]}" true; then
+    echo "gk needs what Debian calls $package. Install that, and run this again." >&2
+    exit 1
+  fi
+  echo "Installing $package" >&2
+  [[ -n ${apt_is_updated:-} ]] || "${elevate[@]}" apt-get update -qq >&2
+  apt_is_updated=yes
+  "${elevate[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$package" >/dev/null
+}
+
+pip_install() { "$venv/bin/python" -m pip install --quiet "$@"; }
+
+# use_environment GROUP...: puts .venv first on the path, with those dependency groups of pyproject.toml.
+use_environment() {
+  need_package g++ "${CXX:-c++}" --version
+  need_package python3-venv python3 -c 'import ensurepip'
+  need_package python3-dev python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")'
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  export PATH=$venv/bin:$PATH
+  local group stamp
+  for group; do
+    stamp=$venv/group-$group
+    [[ $stamp -nt $root/pyproject.toml ]] && continue
+    pip_install 'pip>=25.1'
+    pip_install --group "$root/pyproject.toml:$group"
+    touch "$stamp"
+  done
+}
+
+# Builds and installs the package, unless no source has changed since.
+install_gk() {
+  local stamp=$venv/gk-installed
+  local sources=("$root"/{CMakeLists.txt,pyproject.toml,bindings/python,capi,core,kernels,swig})
+  [[ -e $stamp && -z $(find "${sources[@]}" -type f -newer "$stamp" ! -name '*.pyc' -print -quit) ]] && return
+  echo "Building gk, which takes a few minutes the first time" >&2
+  use_environment build
+  pip_install --no-build-isolation --config-settings=build-dir="$root/build/wheel" "$root"
+  touch "$stamp"
+}
+
+# The newest major version of CUDA that the driver supports; nothing if there is no driver.
+driver_major() { (nvidia-smi 2>/dev/null || true) | sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p'; }
+
+# Installs NVRTC's wheel if there is a GPU and gk cannot use it as things are.
+fetch_nvrtc() {
+  local major
+  major=$(driver_major)
+  [[ -z $major ]] || python -c 'import gk; gk.device("cuda")' 2>/dev/null && return
+  echo "Fetching NVRTC" >&2
+  if ((major >= 13)); then pip_install 'nvidia-cuda-nvrtc>=13,<14'; else pip_install nvidia-cuda-nvrtc-cu12; fi
+}
