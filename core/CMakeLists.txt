@@ -10,16 +10,21 @@ add_library(gk_core STATIC
   backend/cpu/convert.cpp
   backend/cpu/cpu_backend.cpp
   backend/cpu/cpu_fft.cpp
+  backend/cpu/cpu_pointwise.cpp
   backend/cpu/instruction_set.cpp
+  backend/cpu/interpreter.cpp
   backend/cpu/lane_pass.cpp
   backend/cpu/line_tables.cpp
   backend/cpu/long_pass.cpp
+  backend/cpu/term_loops.cpp
   backend/cuda/compiler.cpp
   backend/cuda/cuda_backend.cpp
   backend/cuda/cuda_fft.cpp
+  backend/cuda/cuda_pointwise.cpp
   backend/cuda/device.cpp
   backend/cuda/disk_cache.cpp
   backend/cuda/driver.cpp
+  backend/cuda/expression_source.cpp
   backend/cuda/host_link.cpp
   backend/cuda/kernel_library.cpp
   backend/cuda/kernel_source.cpp
@@ -27,18 +32,23 @@ add_library(gk_core STATIC
   backend/cuda/pinned_pool.cpp
   backend/cuda/staging.cpp
   backend/cuda/tables.cpp
+  backend/cuda/tracks.cpp
   backend/cuda/tuner.cpp
   buffer/buffer.cpp
   buffer/host_copy.cpp
   buffer/layout.cpp
   context/context.cpp
   fft/factors.cpp
+  fft/passes/chain.cpp
   fft/passes/cost_model.cpp
+  fft/passes/description.cpp
   fft/passes/line_ends.cpp
   fft/passes/pass.cpp
   fft/passes/planner.cpp
   fft/passes/radices.cpp
+  fft/passes/relay.cpp
   fft/passes/strategy.cpp
+  fft/passes/sweep_order.cpp
   fft/passes/tile_layout.cpp
   fft/passes/tile_search.cpp
   fft/plan.cpp
@@ -47,7 +57,19 @@ add_library(gk_core STATIC
   fft/transform.cpp
   platform/threads.cpp
   platform/$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp
+  program/affine.cpp
+  program/convolution.cpp
+  program/executable.cpp
+  program/expression.cpp
+  program/graph.cpp
+  program/lowering.cpp
+  program/operation.cpp
+  program/partition.cpp
+  program/program.cpp
+  program/statement.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/kernel_headers.cpp)
+set_source_files_properties(backend/cpu/cpu_pointwise.cpp backend/cpu/term_loops.cpp
+                            PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math")
 target_include_directories(gk_core PUBLIC ${PROJECT_SOURCE_DIR})
 find_package(Threads REQUIRED)
 target_link_libraries(gk_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

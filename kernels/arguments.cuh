@@ -19,6 +19,7 @@ struct LineAxis {
   Int64 input_weight = 0;
   Int64 output_weight = 0;
   Int64 phase_weight = 0;
+  Int64 middle_stride = 0;  // In the array between two transforms that share the pass.
 };
 
 /// A kernel declares only the line axes that it has. They come last, so the host passes the same structure
@@ -31,12 +32,40 @@ struct PassArguments {
   Int64 input_strides[kMaxTileAxes];
   Int64 input_extents[kMaxTileAxes];
   Int64 output_strides[kMaxTileAxes];
+  Int64 middle_strides[kMaxTileAxes];
+  Int64 input_first;  // Where the pass starts in an array that is an expression, and has no address.
+  Int64 output_first;
   Int64 line_count;
   double input_imaginary_sign;
   double output_real_scale;
   double output_imaginary_scale;
+  double middle_real_scale;
+  double middle_imaginary_scale;
+  double middle_imaginary_sign;
   double edge_weight;
   LineAxis line_axes[LineAxes];
+};
+
+/// The addresses, strides and scalars of a kernel's expressions. They come first.
+template <int Count>
+struct Words {
+  Int64 words[Count];
+};
+
+struct MapArguments {
+  Int64 count;
+};
+
+/// Element j of a row is number row * length + j of the expression. Each row is cut into `parts`, and `lanes`
+/// threads of a block share one part.
+struct ReduceArguments {
+  const void* partial_states;  // If given, these are joined, in place of the expression's values.
+  void* output;                // States if there are several parts, and otherwise results.
+  Int64 rows;
+  Int64 length;
+  Int64 parts;
+  Int64 lanes;
+  Int64 lanes_are_adjacent;  // Otherwise adjacent threads take adjacent rows.
 };
 
 struct CopyArguments {

@@ -70,18 +70,38 @@ GK_INLINE void cluster_store(unsigned rank, unsigned slot, Complex<T> value) {
   }
 }
 
-/// Reads a table that no kernel writes.
+/// The built-in type of each size, which the cache-control intrinsics take.
+char word_of(char (*)[1]);
+short word_of(char (*)[2]);
+float word_of(char (*)[4]);
+float2 word_of(char (*)[8]);
+double2 word_of(char (*)[16]);
+
 template <class T>
-GK_INLINE Complex<T> load_constant(const Complex<T>* address) {
-  Complex<T> value;
-  if constexpr (sizeof(T) == 4) {
-    const float2 pair = __ldg(reinterpret_cast<const float2*>(address));
-    value = {pair.x, pair.y};
+using Word = decltype(word_of(static_cast<char (*)[sizeof(T)]>(nullptr)));
+
+template <Caching Policy, class T>
+GK_INLINE T load_global(const T* address) {
+  if constexpr (Policy == Caching::normal) {
+    return *address;
   } else {
-    const double2 pair = __ldg(reinterpret_cast<const double2*>(address));
-    value = {pair.x, pair.y};
+    const auto* source = reinterpret_cast<const Word<T>*>(address);
+    const auto word = Policy == Caching::constant ? __ldg(source) : __ldcs(source);
+    T value;
+    memcpy(&value, &word, sizeof value);
+    return value;
   }
-  return value;
+}
+
+template <Caching Policy, class T>
+GK_INLINE void store_global(T* address, T value) {
+  if constexpr (Policy == Caching::normal) {
+    *address = value;
+  } else {
+    Word<T> word;
+    memcpy(&word, &value, sizeof word);
+    __stcs(reinterpret_cast<Word<T>*>(address), word);
+  }
 }
 
 }  // namespace gk::kernels

@@ -81,16 +81,36 @@ GK_INLINE auto load_tangled(Load load, Index half, Roots roots) {
   };
 }
 
+/// The values at k and at half - k.
+template <class Value>
+struct MirrorPair {
+  Value here;
+  Value mirror;
+};
+
+/// Two frequencies of a real line from those of its pairs. `root` is number k of order 2 * half.
+template <class T, class Value, class Root>
+GK_INLINE MirrorPair<Value> untangled(const Value& here, const Value& mirror, const Root& root) {
+  const Value even = scaled(here + conj(mirror), T(0.5));
+  const Value odd = scaled(times_minus_i(here - conj(mirror)), T(0.5)) * root;
+  return {even + odd, conj(even - odd)};
+}
+
+/// Two of the values whose DFT is a real line in pairs, from that line's spectrum.
+template <class Value, class Root>
+GK_INLINE MirrorPair<Value> tangled(const Value& here, const Value& mirror, const Root& root) {
+  const Value sum = here + conj(mirror);
+  const Value turned = times_i((here - conj(mirror)) * root);
+  return {sum + turned, conj(sum - turned)};
+}
+
 /// Stores frequencies k and half - k of a real line, for k <= half / 2, from the DFT of its pairs.
 template <class T, class Spectrum, class Store, class At, class Index, class Roots>
 GK_INLINE void untangle(const Spectrum& spectrum, const Store& store, At at, Index half, const Roots& roots) {
   const Index k = at.position();
-  const auto here = spectrum(at);
-  const auto mirror = conj(spectrum(at.mirrored(k == 0 ? 0 : half - k)));
-  const auto even = scaled(here + mirror, T(0.5));
-  const auto odd = scaled(times_minus_i(here - mirror), T(0.5)) * roots(k);
-  store(at, even + odd);
-  store(at.mirrored(half - k).only_if(2 * k != half), conj(even - odd));
+  const auto pair = untangled<T>(spectrum(at), spectrum(at.mirrored(k == 0 ? 0 : half - k)), roots(k));
+  store(at, pair.here);
+  store(at.mirrored(half - k).only_if(2 * k != half), pair.mirror);
 }
 
 /// Bluestein's input: n values times the chirp, then zeros.

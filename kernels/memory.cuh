@@ -41,6 +41,12 @@ struct Place {
     return place;
   }
 
+  [[nodiscard]] GK_INLINE Place always() const {
+    Place place = *this;
+    place.exists = true;
+    return place;
+  }
+
   /// UnitAxis, unless it is negative, is known to have stride 1, which makes its offsets immediates.
   template <int UnitAxis>
   [[nodiscard]] GK_INLINE Index element(const Int64 (&strides)[kMaxTileAxes]) const {
@@ -53,10 +59,28 @@ struct Place {
   }
 };
 
-/// Reads the input array; if Padded, with zeros beyond its extents.
-template <class T, class Stored, int UnitAxis, bool Padded, class Arguments>
-GK_INLINE auto load_memory(const Arguments& arguments) {
-  return [&arguments](auto at) GK_LAMBDA {
+/// An array in memory, as the `source(element, exists)` or the `sink(element, exists, value)` of a pass.
+/// expression.cuh has the other kind.
+template <class T, class Stored, Caching Policy>
+GK_INLINE auto memory_source(const void* address) {
+  return [=](auto element, bool exists) GK_LAMBDA {
+    Stored stored{};
+    if (exists) stored = load_global<Policy>(static_cast<const Stored*>(address) + element);
+    return to_complex<T>(stored);
+  };
+}
+
+template <class Stored, Caching Policy>
+GK_INLINE auto memory_sink(void* address) {
+  return [=](auto element, bool exists, auto value) GK_LAMBDA {
+    if (exists) store_global<Policy>(static_cast<Stored*>(address) + element, convert<Stored>(value));
+  };
+}
+
+/// Reads the input; if Padded, with zeros beyond its extents.
+template <class T, int UnitAxis, bool Padded, class Arguments, class Source>
+GK_INLINE auto load_array(const Arguments& arguments, Source source) {
+  return [&arguments, source](auto at) GK_LAMBDA {
     using Index = decltype(at.position());
     if constexpr (Padded) {
       GK_UNROLL
@@ -64,28 +88,30 @@ GK_INLINE auto load_memory(const Arguments& arguments) {
         at = at.only_if(at.positions[axis] < static_cast<Index>(arguments.input_extents[axis]));
       }
     }
-    Stored stored{};
-    if (at.exists) {
-      stored =
-          static_cast<const Stored*>(arguments.input)[at.template element<UnitAxis>(arguments.input_strides)];
-    }
-    const Complex<T> value = to_complex<T>(stored);
+    const Complex<T> value = source(at.template element<UnitAxis>(arguments.input_strides), at.exists);
     return Complex<T>{value.re, value.im * static_cast<T>(arguments.input_imaginary_sign)};
   };
 }
 
-template <class T, bool IsComplex, int UnitAxis, class Arguments>
-GK_INLINE auto store_memory(const Arguments& arguments) {
-  return [&arguments](auto at, Complex<T> value) GK_LAMBDA {
-    const T re = value.re * static_cast<T>(arguments.output_real_scale);
-    const T im = value.im * static_cast<T>(arguments.output_imaginary_scale);
-    if (!at.exists) return;
-    const auto element = at.template element<UnitAxis>(arguments.output_strides);
-    if constexpr (IsComplex) {
-      static_cast<Complex<T>*>(arguments.output)[element] = {re, im};
-    } else {
-      static_cast<T*>(arguments.output)[element] = re;
-    }
+template <class T, int UnitAxis, class Arguments, class Sink>
+GK_INLINE auto store_array(const Arguments& arguments, Sink sink) {
+  return [&arguments, sink](auto at, Complex<T> value) GK_LAMBDA {
+    sink(at.template element<UnitAxis>(arguments.output_strides), at.exists,
+         Complex<T>{value.re * static_cast<T>(arguments.output_real_scale),
+                    value.im * static_cast<T>(arguments.output_imaginary_scale)});
+  };
+}
+
+/// A store and a load in one, for the array between two transforms. `function` is a sink that returns a
+/// value.
+template <class T, int UnitAxis, class Arguments, class Function>
+GK_INLINE auto through_array(const Arguments& arguments, Function function) {
+  return [&arguments, function](auto at, Complex<T> value) GK_LAMBDA {
+    const Complex<T> result =
+        function(at.template element<UnitAxis>(arguments.middle_strides), at.exists,
+                 Complex<T>{value.re * static_cast<T>(arguments.middle_real_scale),
+                            value.im * static_cast<T>(arguments.middle_imaginary_scale)});
+    return Complex<T>{result.re, result.im * static_cast<T>(arguments.middle_imaginary_sign)};
   };
 }
 
@@ -104,7 +130,8 @@ GK_INLINE auto store_first(Store store, Index count) {
 
 template <class T>
 GK_INLINE auto table(const void* values) {
-  return [=](auto i) GK_LAMBDA { return load_constant(static_cast<const Complex<T>*>(values) + i); };
+  return [=](auto i)
+             GK_LAMBDA { return load_global<Caching::constant>(static_cast<const Complex<T>*>(values) + i); };
 }
 
 /// Stands in for a table of roots that would be too long to stay in the cache.

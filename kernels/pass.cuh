@@ -38,18 +38,19 @@ struct Item {
     constexpr unsigned kLast = order.at(order.kCount - 1);
     ((digits[Order] = Order == kLast ? number : number % extent(Order), number /= extent(Order)), ...);
     slot = Tile::Strides::dot(digits);
-    if (Scope == Reach::block) digits[1] += Tile::rank() * Tile::kRun;
+    if (Scope == Reach::block) digits[1] = Tile::held_at(digits[1]);
     line = Tile::locate(arguments, digits[0]);
   }
 
   template <class Weights>
-  [[nodiscard]] GK_INLINE unsigned sum(int r) const {
-    return Weights::dot(digits) + r * Weights::at(Digit);
+  [[nodiscard]] GK_INLINE int sum(int r) const {
+    // A signed sum cannot wrap, so the compiler may move its constant part into an address.
+    return static_cast<int>(Weights::dot(digits)) + r * static_cast<int>(Weights::at(Digit));
   }
 
   [[nodiscard]] GK_INLINE typename Tile::Value load(int r) const {
     if constexpr (Scope == Reach::block) {
-      return Tile::local(slot + r * Tile::Strides::at(Digit));
+      return Tile::local(slot)[r * Tile::Strides::at(Digit)];
     } else {
       Item point = *this;
       point.digits[Digit] = r;
@@ -59,7 +60,7 @@ struct Item {
 
   GK_INLINE void store(int r, typename Tile::Value value) const {
     if constexpr (Scope == Reach::block) {
-      Tile::local(slot + r * Tile::Strides::at(Digit)) = value;
+      Tile::local(slot)[r * Tile::Strides::at(Digit)] = value;
     } else {
       Item point = *this;
       point.digits[Digit] = r;
@@ -125,60 +126,6 @@ GK_INLINE auto sweep(Read read, Stages... stages) {
   });
 }
 
-/// The tile as a load, by position. Positions are the digits' weights along each axis.
-template <class Tile, class... Positions>
-GK_INLINE auto load_tile(unsigned line) {
-  return [=](auto at) GK_LAMBDA {
-    unsigned digits[Tile::kDigits] = {line};
-    int axis = 0;
-    const auto decompose = [&](auto weights) GK_LAMBDA {
-      const auto position = static_cast<unsigned>(at.positions[axis++]);
-      GK_UNROLL
-      for (int d = 1; d < Tile::kDigits; ++d) {
-        if (weights.at(d) != 0) digits[d] = position / weights.at(d) % Tile::Extents::at(d);
-      }
-    };
-    (decompose(Positions{}), ...);
-    return Tile::load(digits);
-  };
-}
-
-/// The last step of a real transform that was done as a complex one of half the length. Order lists the
-/// lines (0) and the axes (from 1), the fastest in the output first. `finish` is a map round the tile's load.
-template <class Tile, class Lengths, class Order, int Batch, class... Positions, class Finish, class Store,
-          class Roots>
-GK_INLINE auto untangle_step(Finish finish, Store store, Roots roots) {
-  constexpr Reach kScope = Tile::kBlocks > 1 ? Reach::cluster : Reach::block;
-  return step<kScope>([=](const auto& arguments) GK_LAMBDA {
-    using Index = typename Tile::Index;
-    constexpr auto kExtent = [](unsigned dimension) {
-      if (dimension == 0) return Tile::Extents::at(0);
-      return dimension == 1 ? Lengths::at(0) / 2 + 1 : Lengths::at(dimension - 1);
-    };
-    constexpr unsigned kCount = kExtent(0) * kExtent(1) * (Lengths::kCount > 1 ? kExtent(2) : 1) *
-                                (Lengths::kCount > 2 ? kExtent(3) : 1);
-    deal<Tile, kCount, Batch, kScope>([&](const auto& numbers, const auto& wanted) GK_LAMBDA {
-      GK_UNROLL
-      for (int i = 0; i < Batch; ++i) {
-        unsigned coordinates[Order::kCount];
-        unsigned rest = numbers[i];
-        GK_UNROLL
-        for (int d = 0; d < Order::kCount; ++d) {
-          coordinates[Order::at(d)] = d + 1 < Order::kCount ? rest % kExtent(Order::at(d)) : rest;
-          rest /= kExtent(Order::at(d));
-        }
-        const unsigned line_in_tile = kExtent(0) == 1 ? 0 : coordinates[0];
-        const auto line = Tile::locate(arguments, line_in_tile);
-        Place<Index, Lengths> at{line.output_offset, 0, wanted[i] && line.exists, {}};
-        GK_UNROLL
-        for (int axis = 0; axis < Lengths::kCount; ++axis) at.positions[axis] = coordinates[axis + 1];
-        untangle<typename Tile::Real>(finish(load_tile<Tile, Positions...>(line_in_tile)), store, at,
-                                      static_cast<Index>(Lengths::at(0)), roots);
-      }
-    });
-  });
-}
-
 template <class Arguments, class First, class... Rest>
 GK_INLINE void run_steps(const Arguments& arguments, const First& first, const Rest&... rest) {
   first.run(arguments);
@@ -197,11 +144,11 @@ GK_INLINE void run_steps(const Arguments& arguments, const First& first, const R
   }
 }
 
-template <class Tile, class Arguments, class... Steps>
-GK_INLINE void run_pass(const Arguments& arguments, const Steps&... steps) {
+template <class Arguments, class First, class... Rest>
+GK_INLINE void run_pass(const Arguments& arguments, const First& first, const Rest&... rest) {
   // A block's shared memory may be written only once that block has started.
-  if constexpr (Tile::kBlocks > 1) cluster_rendezvous();
-  run_steps(arguments, steps...);
+  if constexpr (First::kReach == Reach::cluster) cluster_rendezvous();
+  run_steps(arguments, first, rest...);
 }
 
 }  // namespace gk::kernels

@@ -23,4 +23,8 @@ namespace gk::kernels {
 
 using Int64 = long long;
 
+/// `constant` is for what the kernel does not write before it reads; `streaming` is the first to leave the
+/// cache.
+enum class Caching { normal, constant, streaming };
+
 }  // namespace gk::kernels

@@ -37,6 +37,19 @@ GK_INLINE auto write_with(Store store) {
   };
 }
 
+/// Passes each point through `between(at, value)`, on its way from one transform to the next.
+template <class Lengths, class... Positions, class Between>
+GK_INLINE auto hand_on(Between between) {
+  return [=](const auto& item, auto& values) GK_LAMBDA {
+    GK_UNROLL
+    for (int r = 0; r < item.kRadix; ++r) {
+      const auto at =
+          place_of<Lengths, Positions...>(item, item.line.middle_offset, decltype(item.line.phase){}, r);
+      values[r] = between(at.only_if(item.line.exists), values[r]);
+    }
+  };
+}
+
 struct ReadTile {
   template <class Item, class Value, int Radix>
   GK_INLINE void operator()(const Item& item, Value (&values)[Radix]) const {
@@ -95,7 +108,7 @@ GK_INLINE void multiply_by_powers(Value (&values)[Radix], Fine fine, Coarse coar
 template <class Position, unsigned Span, class Table>
 GK_INLINE auto twiddle(Table roots) {
   return [=](const auto& item, auto& values) GK_LAMBDA {
-    const int m = static_cast<int>(item.template sum<Position>(0));
+    const int m = item.template sum<Position>(0);
     const int split = twiddle_split(item.kRadix);
     constexpr int kSpan = Span;
     multiply_by_powers<true>(

@@ -32,6 +32,7 @@ template <class Index>
 struct Line {
   Index input_offset = 0;
   Index output_offset = 0;
+  Index middle_offset = 0;
   Index input_position = 0;
   Index output_position = 0;
   Index phase = 0;
@@ -39,9 +40,10 @@ struct Line {
 };
 
 /// Index is int unless an offset needs 64 bits. In a cluster, digit 1 is dealt out in equal runs among the
-/// blocks; Strides are those within one block.
+/// blocks; Strides are those within one block. If Mirrored, each block has half a run and the opposites of
+/// its values, so that frequencies k and -k are in the same block.
 template <class RealType, class IndexType, unsigned Threads, unsigned Blocks, class ExtentList,
-          class StrideList>
+          class StrideList, bool Mirrored>
 struct Tile {
   using Real = RealType;
   using Index = IndexType;
@@ -50,28 +52,34 @@ struct Tile {
   using Strides = StrideList;
   static constexpr unsigned kThreads = Threads;
   static constexpr unsigned kBlocks = Blocks;
+  static constexpr bool kMirrored = Mirrored;
   static constexpr int kDigits = Extents::kCount;
   static constexpr unsigned kRun = Extents::at(1) / Blocks;
 
   static GK_INLINE unsigned rank() { return block_index() % Blocks; }
 
-  static GK_INLINE Value& local(unsigned slot) { return static_cast<Value*>(shared_memory())[slot]; }
+  static GK_INLINE Value* local(unsigned slot) { return static_cast<Value*>(shared_memory()) + slot; }
 
-  /// Reads from whichever block holds the place.
-  static GK_INLINE Value load(const unsigned (&digits)[kDigits]) {
-    if constexpr (Blocks == 1) {
-      return local(Strides::dot(digits));
+  /// The value of digit 1 that this block holds at `place` in its run.
+  static GK_INLINE unsigned held_at(unsigned place) {
+    if constexpr (!Mirrored) {
+      return rank() * kRun + place;
     } else {
-      return cluster_load<Real>(digits[1] / kRun, slot_in_owner(digits));
+      const unsigned low = rank() * (kRun / 2) + place % (kRun / 2);
+      return place < kRun / 2 ? low : (low == 0 ? kMiddle : 2 * kMiddle - low);
     }
   }
 
+  /// A place that this block holds.
+  static GK_INLINE Value& own(const unsigned (&digits)[kDigits]) { return *local(slot_in_owner(digits)); }
+
+  /// Reads from whichever block of the cluster holds the place.
+  static GK_INLINE Value load(const unsigned (&digits)[kDigits]) {
+    return cluster_load<Real>(owner(digits[1]), slot_in_owner(digits));
+  }
+
   static GK_INLINE void store(const unsigned (&digits)[kDigits], Value value) {
-    if constexpr (Blocks == 1) {
-      local(Strides::dot(digits)) = value;
-    } else {
-      cluster_store<Real>(digits[1] / kRun, slot_in_owner(digits), value);
-    }
+    cluster_store<Real>(owner(digits[1]), slot_in_owner(digits), value);
   }
 
   template <int LineAxes>
@@ -91,6 +99,7 @@ struct Tile {
       rest = outer;
       line.input_offset += coordinate * static_cast<Index>(axis.input_stride);
       line.output_offset += coordinate * static_cast<Index>(axis.output_stride);
+      line.middle_offset += coordinate * static_cast<Index>(axis.middle_stride);
       line.input_position += coordinate * static_cast<Index>(axis.input_weight);
       line.output_position += coordinate * static_cast<Index>(axis.output_weight);
       line.phase += coordinate * static_cast<Index>(axis.phase_weight);
@@ -99,8 +108,23 @@ struct Tile {
   }
 
  private:
+  static constexpr unsigned kMiddle = Extents::at(1) / 2;
+
+  // 0 and the middle are each their own opposite, and make one pair.
+  static GK_INLINE unsigned lower_of_pair(unsigned value) {
+    return value < kMiddle ? value : (value == kMiddle ? 0 : 2 * kMiddle - value);
+  }
+
+  static GK_INLINE unsigned owner(unsigned value) {
+    if constexpr (Mirrored) value = 2 * lower_of_pair(value);
+    return value / kRun;
+  }
+
   static GK_INLINE unsigned slot_in_owner(const unsigned (&digits)[kDigits]) {
-    return Strides::dot(digits) - digits[1] / kRun * kRun * Strides::at(1);
+    unsigned place = Blocks == 1 ? digits[1] : digits[1] % kRun;
+    if constexpr (Mirrored)
+      place = lower_of_pair(digits[1]) % (kRun / 2) + (digits[1] < kMiddle ? 0 : kRun / 2);
+    return Strides::dot(digits) + (place - digits[1]) * Strides::at(1);
   }
 
   // Unsigned division is the shorter routine on a GPU.

@@ -11,6 +11,11 @@ namespace {
 template <class Field>
 void visit(Sample& sample, Field field) {
   const auto fields = [&](auto&... values) { (field(values), ...); };
+  const auto choice = [&]<class Enum>(Enum& value) {
+    auto number = static_cast<int>(value);
+    field(number);
+    value = static_cast<Enum>(number);
+  };
   const auto list = [&](auto& items, auto each) {
     int count = items.size();
     field(count);
@@ -19,9 +24,11 @@ void visit(Sample& sample, Field field) {
   };
   fft::TileRequest& request = sample.request;
   fields(sample.name, sample.seconds, sample.points, request.is_double, request.axes, request.convolution,
-         request.untangle, request.extra_work);
+         request.untangle, request.extra_work, request.fetches);
+  fields(request.tangle, request.interleaves);
+  choice(request.turn);
   for (int64_t& length : request.lengths) field(length);
-  for (fft::Traffic* side : {&request.input, &request.output}) {
+  for (fft::Traffic* side : {&request.input, &request.output, &request.middle}) {
     for (int& dimension : side->order) field(dimension);
     fields(side->dense, side->bytes, side->aligned);
   }
@@ -32,9 +39,8 @@ void visit(Sample& sample, Field field) {
     fields(digit.dimension, digit.extent, digit.input_weight, digit.output_weight, digit.stride);
   });
   list(tiling.sweeps, [&](fft::Sweep& sweep) {
-    auto role = static_cast<int>(sweep.role);
-    fields(role, sweep.digit, sweep.cluster_wide, sweep.batch);
-    sweep.role = static_cast<fft::Role>(role);
+    choice(sweep.role);
+    fields(sweep.digit, sweep.cluster_wide, sweep.batch);
   });
 }
 

@@ -15,7 +15,9 @@ namespace {
 
 constexpr int64_t kCaseBytes = int64_t{256} << 20;
 
-std::vector<fft::Pass> distinct_passes(const std::string& name, int plans, const fft::DeviceLimits& limits) {
+std::vector<fft::Pass> distinct_passes(const std::string& name, int plans, fft::DeviceLimits limits) {
+  // Without a cache there are no relays, whose passes take only a piece of the batch.
+  limits.cache_bytes = 0;
   const fft::Transform transform = parse_case(name, kCaseBytes);
   std::vector<fft::Pass> passes;
   std::set<std::string> seen;
@@ -67,7 +69,6 @@ void sweep(bool compile_only, int plans, std::span<const std::string> names) {
       pass.output.scale = 1 / std::sqrt(pass.request.convolution ? 1 : pass.request.points());
       const cuda::CudaFft compiled(device, library, {{pass}});
       if (!compiled.fits()) continue;
-      std::cerr << name << ": " << describe(pass) << "\n";
       const double seconds = in_place ? cuda::least_seconds(*device, compiled, spare.get(), spare.get())
                                       : cuda::least_seconds(*device, compiled, source.get(), target.get());
       std::cout << to_line({name, seconds, points, pass.request, tiling, describe(pass)}) << std::flush;

@@ -11,8 +11,10 @@ static_assert(static_cast<int>(fft::Kind::fft) == GK_FFT && static_cast<int>(fft
 
 fft::Plan& plan_of(gk_fft_plan* plan) { return unwrap(plan, "plan").plan; }
 
-fft::Request read_request(gk_fft_kind kind, Layout input, int32_t axis_count, const int32_t* axes,
-                          const int64_t* lengths, const gk_fft_options& options) {
+}  // namespace
+
+fft::Request gk::capi::read_request(gk_fft_kind kind, Layout input, int32_t axis_count, const int32_t* axes,
+                                    const int64_t* lengths, const gk_fft_options& options) {
   if (axis_count < 0 || axis_count > std::ssize(input.shape)) {
     reject(axis_count, " axes were given for an array of ", input.shape.size(), " dimensions.");
   }
@@ -29,8 +31,6 @@ fft::Request read_request(gk_fft_kind kind, Layout input, int32_t axis_count, co
   request.overwrite_input = options.overwrite_input != 0;
   return request;
 }
-
-}  // namespace
 
 gk_status GK_CALL gk_fft_plan_create(gk_context* context, gk_fft_kind kind, gk_dtype dtype, int32_t rank,
                                      const int64_t* shape, int32_t axis_count, const int32_t* axes,

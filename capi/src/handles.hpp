@@ -63,6 +63,9 @@ inline gk_buffer* new_buffer(const Handle& owner, Buffer buffer) {
   return new gk_buffer{{gk_buffer::kTag, owner.context}, std::move(buffer)};
 }
 
+fft::Request read_request(gk_fft_kind kind, Layout input, int32_t axis_count, const int32_t* axes,
+                          const int64_t* lengths, const gk_fft_options& options);
+
 template <class T>
 gk_status retain(T* object, const char* name) {
   return guarded([&] { ++unwrap(object, name).handle.references; });

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/buffer/buffer.hpp"
-#include "core/fft/transform.hpp"
+#include "core/program/statement.hpp"
 
 namespace gk {
 
@@ -19,16 +19,20 @@ struct CompileOptions {
   bool measure = false;
 };
 
-/// One transform, made ready for one pair of layouts. Several threads may run it at once.
-class CompiledFft {
+/// The first elements of arrays in a back end's own memory, by their numbers.
+using Addresses = std::span<std::byte* const>;
+
+/// Work that has been made ready for arrays of certain layouts. Several threads may run it at once.
+class Routine {
  public:
-  virtual ~CompiledFft() = default;
+  virtual ~Routine() = default;
+  virtual void run(Addresses arrays) const = 0;
+};
 
-  /// The addresses are of the first elements, in the back end's own memory.
-  virtual void run(std::byte* input, std::byte* output) const = 0;
-
-  /// The passes, a line each.
-  [[nodiscard]] virtual std::string describe() const = 0;
+struct Step {
+  std::unique_ptr<Routine> routine;
+  std::string description;  // The passes, a line each.
+  std::vector<int> arrays;  // Those that it reads or writes.
 };
 
 /// Runs a transform on parts of two buffers, which are in the back end's own memory.
@@ -58,8 +62,11 @@ class Backend {
   virtual void run_staged(const Buffer& input, const Buffer& output, std::optional<std::size_t> batch_axis,
                           const DeviceWork& work) = 0;
 
-  virtual std::unique_ptr<CompiledFft> compile(const fft::Transform& transform,
-                                               const CompileOptions& options) = 0;
+  /// Whether a chain may have several links, and expressions.
+  [[nodiscard]] virtual bool fuses() const = 0;
+
+  virtual std::vector<Step> compile(const program::Statement& statement, const program::ArrayNames& names,
+                                    const CompileOptions& options) = 0;
 
   virtual void synchronize() = 0;
 

@@ -96,11 +96,12 @@ void Plan::run(Backend& backend, const Buffer& input, const Buffer& output) {
   }
   const int64_t pair = size_of(complex_type(output.layout.dtype));
   const bool pairs_aligned = is_aligned(input, pair) && is_aligned(output, pair);
-  compiled(backend, input.layout, output.layout, overlap, pairs_aligned)->run(input.data, output.data);
+  compiled(backend, input.layout, output.layout, overlap, pairs_aligned)
+      ->routine->run(std::array{input.data, output.data});
 }
 
-std::shared_ptr<CompiledFft> Plan::compiled(Backend& backend, const Layout& input, const Layout& output,
-                                            bool in_place, bool pairs_aligned) {
+std::shared_ptr<Step> Plan::compiled(Backend& backend, const Layout& input, const Layout& output,
+                                     bool in_place, bool pairs_aligned) {
   Extents key;
   key.reserve(3 + 3 * input.shape.size());
   for (const bool flag : {backend.computes_on_host(), in_place, pairs_aligned}) key.push_back(flag ? 1 : 0);
@@ -112,7 +113,9 @@ std::shared_ptr<CompiledFft> Plan::compiled(Backend& backend, const Layout& inpu
     transform.in_place = in_place;
     transform.may_destroy_input = transform.may_destroy_input || in_place;
     transform.pairs_aligned = pairs_aligned;
-    return backend.compile(transform, options_);
+    const auto names = [](int array) { return std::string(array == 0 ? "input" : "output"); };
+    return std::make_shared<Step>(
+        std::move(backend.compile(program::Chain{{transform}}, names, options_)[0]));
   });
 }
 
@@ -121,7 +124,7 @@ const char* Plan::describe() {
   if (input.count() == 0 || checked_.output.count() == 0) return "no passes\n";
   const std::lock_guard lock(describing_);
   if (description_.empty())
-    description_ = compiled(context_->backend(), input, checked_.output, false, true)->describe();
+    description_ = compiled(context_->backend(), input, checked_.output, false, true)->description;
   return description_.c_str();
 }
 

@@ -22,8 +22,8 @@ class Plan {
   void check_buffers(const Buffer& input, const Buffer& output) const;
   [[nodiscard]] std::optional<std::size_t> batch_axis(const Buffer& input, const Buffer& output) const;
   void run(Backend& backend, const Buffer& input, const Buffer& output);
-  std::shared_ptr<CompiledFft> compiled(Backend& backend, const Layout& input, const Layout& output,
-                                        bool in_place, bool pairs_aligned);
+  std::shared_ptr<Step> compiled(Backend& backend, const Layout& input, const Layout& output, bool in_place,
+                                 bool pairs_aligned);
 
   // Enough for in-place and out-of-place use, whole and in slabs, on both back ends.
   static constexpr std::size_t kLayoutsKept = 8;
@@ -31,7 +31,7 @@ class Plan {
   std::shared_ptr<Context> context_;
   CheckedRequest checked_;
   CompileOptions options_;
-  LruCache<Extents, CompiledFft> compiled_{kLayoutsKept};
+  LruCache<Extents, Step> compiled_{kLayoutsKept};
   std::mutex describing_;
   std::string description_;
 };

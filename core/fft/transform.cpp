@@ -16,9 +16,11 @@ Transform axis_range(const Transform& whole, const Transform& work, std::size_t 
   step.output = sink.output;
   step.conjugate_input = is_first && whole.conjugate_input;
   step.conjugate_output = is_last && whole.conjugate_output;
+  if (!is_first) step.load = {};
+  if (!is_last) step.store = {};
   step.scale = is_last ? whole.scale : 1;
   step.in_place = step.input.slot == step.output.slot ||
-                  (whole.in_place && step.input.slot != Slot::scratch && step.output.slot != Slot::scratch);
+                  (whole.in_place && !step.input.is_scratch() && !step.output.is_scratch());
   step.axes.clear();
   for (std::size_t i = 0; i < whole.batch.size(); ++i) {
     if (!is_first) step.batch[i].input_stride = work.batch[i].output_stride;
@@ -30,10 +32,14 @@ Transform axis_range(const Transform& whole, const Transform& work, std::size_t 
     axis.output_stride = sink.axes[i].output_stride;
     if (i >= first && i < last) {
       step.axes.push_back(axis);
+    } else if (i < first) {
+      const int64_t wanted = axis.output_extent() - axis.unwanted_before - axis.unwanted_after;
+      step.batch.push_back({wanted, axis.input_stride, axis.output_stride});
+      step.input = step.input.moved(axis.unwanted_before * axis.input_stride);
+      step.output = step.output.moved(axis.unwanted_before * axis.output_stride);
     } else {
       // Lines that lie wholly in a later axis's padding are skipped.
-      step.batch.push_back(
-          {i < first ? axis.output_extent() : axis.available, axis.input_stride, axis.output_stride});
+      step.batch.push_back({axis.available, axis.input_stride, axis.output_stride});
     }
   }
   step.batch = simplified(std::move(step.batch));
@@ -55,7 +61,7 @@ void ScratchStack::in_pieces(const Transform& whole, int64_t elements,
     const int64_t start = top_;
     top_ += round_up(bytes, kAlignment);
     peak_ = std::max(peak_, top_);
-    use(whole, {Slot::scratch, start, whole.complex_type()});
+    use(whole, {slot_, start, whole.complex_type()});
     top_ = start;
     return;
   }

@@ -10,16 +10,31 @@ namespace gk::fft {
 
 using kernels::LineKind;
 
-enum class Slot { input, output, scratch };
+/// A block of memory. A program numbers its arrays from 0, and a lone transform has just the two.
+/// Each track of a relay has scratch memory of its own; see passes/relay.hpp.
+enum class Slot { track = -2, scratch = -1, input = 0, output = 1 };
 
-/// Where an array starts, relative to one of the three blocks of memory that a plan runs on.
+/// A pointwise expression that takes the place of an array on one side of a transform. The strides there then
+/// count its elements in C order.
+struct Fusion {
+  int expression = -1;  // The program's number for it; negative if there is none.
+  int work = 0;         // Instructions for each element, roughly.
+  int reads = 0;        // Arrays that it reads.
+
+  explicit operator bool() const { return expression >= 0; }
+};
+
+/// Where an array starts, relative to one of the blocks of memory that a plan runs on.
 struct Operand {
   Slot slot = Slot::input;
   int64_t offset = 0;  // In bytes.
   DType dtype = DType::complex64;
+  int64_t piece_bytes = 0;  // From one piece of a relay to the next.
+
+  [[nodiscard]] bool is_scratch() const { return slot < Slot::input; }
 
   [[nodiscard]] Operand moved(int64_t elements) const {
-    return {slot, offset + elements * size_of(dtype), dtype};
+    return {slot, offset + elements * size_of(dtype), dtype, piece_bytes};
   }
 };
 
@@ -29,6 +44,9 @@ struct Axis {
   int64_t available = 1;  // The input's extent. The rest of what the line needs is zeros.
   int64_t input_stride = 0;
   int64_t output_stride = 0;
+  int64_t unwanted_before =
+      0;  // Results at each end that the store drops, and that later axes can pass over.
+  int64_t unwanted_after = 0;
 
   [[nodiscard]] int64_t input_extent() const {
     return kind == LineKind::complex_to_real ? length / 2 + 1 : length;
@@ -45,6 +63,8 @@ struct Transform {
   Loop batch;
   Operand input;
   Operand output;
+  Fusion load;
+  Fusion store;  // The output is then only where the values stay between passes.
   bool conjugate_input = false;
   bool conjugate_output = false;
   double scale = 1;
@@ -61,17 +81,19 @@ struct Transform {
 class ScratchStack {
  public:
   /// `limit` is what a plan should keep to where it can work in pieces.
-  explicit ScratchStack(int64_t limit) : limit_(limit) {}
+  explicit ScratchStack(int64_t limit, Slot slot = Slot::scratch) : limit_(limit), slot_(slot) {}
 
   /// Calls `use(piece, scratch)` on pieces of the batch that together make `whole`, each with scratch of
   /// `elements` complex numbers for each of its batch indices. One index is never split.
   void in_pieces(const Transform& whole, int64_t elements,
                  const std::function<void(const Transform&, Operand)>& use);
 
+  [[nodiscard]] Slot slot() const { return slot_; }
   [[nodiscard]] int64_t peak() const { return peak_; }
 
  private:
   int64_t limit_;
+  Slot slot_;
   int64_t top_ = 0;
   int64_t peak_ = 0;
 };

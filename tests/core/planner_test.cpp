@@ -41,6 +41,10 @@ TEST(Planner, SmoothComplexTransformsNeedNoScratch) {
   }
 }
 
+TEST(Planner, AnInverseRealTransformInOneTileNeedsNoScratch) {
+  EXPECT_EQ(plan("irfft/complex64/64x64", kTuring).scratch_bytes, 0);
+}
+
 TEST(Planner, ScratchIsTakenInPiecesOverTheBatch) {
   constexpr int64_t kLimit = 64 << 20;
   for (const char* name : {"fft/complex64/1000003", "irfft/complex64/2048x2048"}) {

@@ -126,6 +126,7 @@ Result cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
                                   {kSharedPerMultiprocessor, (turing ? 64 : 228) << 10},
                                   {kSharedPerBlock, shared_bytes_per_block()},
                                   {kDoubleSlowdown, turing ? 32 : 2},
+                                  {kCacheBytes, setting("GK_STANDIN_CACHE_BYTES", 50 << 20)},
                                   {kHasMemoryPools, !turing},
                                   {kHasClusters, !turing}};
   return values.contains(attribute) ? give(value, values.at(attribute)) : kInvalidValue;

@@ -40,9 +40,21 @@ void cluster_store(unsigned rank, unsigned slot, Complex<T> value) {
   static_cast<Complex<T>*>(running->cluster_shared[rank])[slot] = value;
 }
 
+/// A GPU faults on an address that is not aligned to the whole value.
 template <class T>
-Complex<T> load_constant(const Complex<T>* address) {
-  return *address;
+T* aligned(T* address) {
+  if (reinterpret_cast<unsigned long long>(address) % sizeof(T) != 0) __builtin_trap();
+  return address;
+}
+
+template <Caching, class T>
+T load_global(const T* address) {
+  return *aligned(address);
+}
+
+template <Caching, class T>
+void store_global(T* address, T value) {
+  *aligned(address) = value;
 }
 
 }  // namespace gk::kernels

@@ -1,6 +1,7 @@
 #include "core/backend/cpu/cpu_backend.hpp"
 
 #include "core/backend/cpu/cpu_fft.hpp"
+#include "core/backend/cpu/cpu_pointwise.hpp"
 #include "core/backend/cpu/lane_kernels.hpp"
 #include "core/buffer/host_copy.hpp"
 
@@ -32,9 +33,20 @@ class CpuBackend final : public Backend {
     work(input, output);
   }
 
-  std::unique_ptr<CompiledFft> compile(const fft::Transform& transform,
-                                       const CompileOptions& options) override {
-    return compile_fft(transform, options.threads, options_.workspace_limit);
+  [[nodiscard]] bool fuses() const override { return false; }
+
+  std::vector<Step> compile(const program::Statement& statement, const program::ArrayNames& names,
+                            const CompileOptions& options) override {
+    std::vector<Step> steps(1);
+    if (const auto* map = std::get_if<program::Map>(&statement)) {
+      steps[0] = {compile_map(*map, options.threads), describe(*map, names), arrays_of(map->expression)};
+    } else if (const auto* reduce = std::get_if<program::Reduce>(&statement)) {
+      steps[0] = {compile_reduction(*reduce, options.threads), describe(*reduce, names), arrays_of(*reduce)};
+    } else {
+      steps[0] = compile_fft(std::get<program::Chain>(statement).links[0], options.threads,
+                             options_.workspace_limit);
+    }
+    return steps;
   }
 
   void synchronize() override {}

@@ -12,7 +12,7 @@ namespace {
 
 /// Reads a transform's input into a dense array of its working type.
 struct Conversion {
-  DType dtype;
+  fft::Operand source;
   Loop loop;
 };
 
@@ -27,13 +27,13 @@ Conversion convert_input(fft::Transform& transform) {
     transform.axes[i].input_stride = axes[i].output_stride;
     loop.push_back({axes[i].length, axes[i].input_stride, axes[i].output_stride});
   }
-  Conversion conversion{transform.input.dtype, simplified(loop)};
-  transform.input.dtype = transform.real_type();
+  Conversion conversion{transform.input, simplified(loop)};
+  transform.input = {transform.input.slot, 0, transform.real_type()};
   return conversion;
 }
 
 template <class T>
-class CpuFft final : public CompiledFft {
+class CpuFft final : public Routine {
  public:
   CpuFft(fft::Transform transform, int threads, int64_t workspace_limit) : threads_(threads) {
     if (transform.input.dtype != transform.real_type() && !is_complex(transform.input.dtype)) {
@@ -46,19 +46,23 @@ class CpuFft final : public CompiledFft {
     scratch_bytes_ = scratch.peak();
   }
 
-  void run(std::byte* input, std::byte* output) const override {
+  void run(Addresses arrays) const override {
+    const auto array = [&](const fft::Operand& operand) {
+      return arrays[static_cast<int>(operand.slot)] + operand.offset;
+    };
     Allocation converted;
     if (conversion_) {
       converted = allocate_host(count_of(conversion_->loop) * static_cast<int64_t>(sizeof(T)));
-      convert(conversion_->loop, conversion_->dtype, input, converted.get(), threads_);
-      input = converted.get();
+      convert(conversion_->loop, conversion_->source.dtype, array(conversion_->source), converted.get(),
+              threads_);
     }
     const Allocation scratch = scratch_bytes_ > 0 ? allocate_host(scratch_bytes_) : nullptr;
-    const std::array<std::byte*, 3> slots{input, output, scratch.get()};
     const auto address = [&](const fft::Operand& operand) {
-      return reinterpret_cast<T*>(slots[static_cast<int>(operand.slot)] + operand.offset);
+      if (conversion_ && operand.slot == conversion_->source.slot)
+        return reinterpret_cast<T*>(converted.get() + operand.offset);
+      return reinterpret_cast<T*>(operand.is_scratch() ? scratch.get() + operand.offset : array(operand));
     };
-    for (const Step& step : steps_) {
+    for (const AxisStep& step : steps_) {
       const fft::Transform& part = step.transform;
       std::visit(
           [&](const auto& pass) {
@@ -68,21 +72,21 @@ class CpuFft final : public CompiledFft {
     }
   }
 
-  [[nodiscard]] std::string describe() const override {
+  [[nodiscard]] std::string describe() const {
     std::string text;
-    for (const Step& step : steps_) {
+    for (const AxisStep& step : steps_) {
       const fft::Axis& axis = step.transform.axes.front();
       text += concat(fft::name_of(axis.kind), " ", axis.length, ": ", count_of(step.transform.batch),
                      " lines, ", step.pass->index() == 0 ? "across" : "each folded across", " ",
                      lane_kernels<T>().lanes, " ", instruction_set().name, " lanes\n");
     }
-    return concat(text, "scratch: ", scratch_bytes_, " bytes\n");
+    return scratch_bytes_ == 0 ? text : concat(text, "scratch: ", scratch_bytes_, " bytes\n");
   }
 
  private:
   using Pass = std::variant<LanePass<T>, LongPass<T>>;
 
-  struct Step {
+  struct AxisStep {
     fft::Transform transform;
     const Pass* pass;
   };
@@ -98,17 +102,24 @@ class CpuFft final : public CompiledFft {
   int threads_;
   std::optional<Conversion> conversion_;
   std::map<Extents, Pass> passes_;
-  std::vector<Step> steps_;
+  std::vector<AxisStep> steps_;
   int64_t scratch_bytes_ = 0;
 };
 
+template <class T>
+Step compile_as(const fft::Transform& transform, int threads, int64_t workspace_limit) {
+  auto routine = std::make_unique<CpuFft<T>>(transform, threads, workspace_limit);
+  std::string description = routine->describe();
+  return {std::move(routine),
+          std::move(description),
+          {static_cast<int>(transform.input.slot), static_cast<int>(transform.output.slot)}};
+}
+
 }  // namespace
 
-std::unique_ptr<CompiledFft> compile_fft(const fft::Transform& transform, int threads,
-                                         int64_t workspace_limit) {
-  if (transform.real_type() == DType::float32)
-    return std::make_unique<CpuFft<float>>(transform, threads, workspace_limit);
-  return std::make_unique<CpuFft<double>>(transform, threads, workspace_limit);
+Step compile_fft(const fft::Transform& transform, int threads, int64_t workspace_limit) {
+  return (transform.real_type() == DType::float32 ? compile_as<float>
+                                                  : compile_as<double>)(transform, threads, workspace_limit);
 }
 
 fft::Transform dense_dft(int64_t length, DType dtype) {
@@ -123,7 +134,8 @@ fft::Transform dense_dft(int64_t length, DType dtype) {
 std::vector<fft::Root> spectrum_of(std::vector<fft::Root> values) {
   std::vector<fft::Root> spectrum(values.size());
   const CpuFft<double> dft(dense_dft(std::ssize(values), DType::complex128), platform::processor_count(), 0);
-  dft.run(reinterpret_cast<std::byte*>(values.data()), reinterpret_cast<std::byte*>(spectrum.data()));
+  dft.run(
+      std::array{reinterpret_cast<std::byte*>(values.data()), reinterpret_cast<std::byte*>(spectrum.data())});
   return spectrum;
 }
 

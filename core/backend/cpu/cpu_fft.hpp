@@ -6,8 +6,7 @@
 
 namespace gk::cpu {
 
-std::unique_ptr<CompiledFft> compile_fft(const fft::Transform& transform, int threads,
-                                         int64_t workspace_limit);
+Step compile_fft(const fft::Transform& transform, int threads, int64_t workspace_limit);
 
 /// The forward DFT of one contiguous line, into another.
 fft::Transform dense_dft(int64_t length, DType dtype);

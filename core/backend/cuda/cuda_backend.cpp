@@ -1,5 +1,6 @@
 #include "core/backend/cuda/cuda_backend.hpp"
 
+#include "core/backend/cuda/cuda_pointwise.hpp"
 #include "core/backend/cuda/kernel_source.hpp"
 #include "core/backend/cuda/pinned_pool.hpp"
 #include "core/backend/cuda/staging.hpp"
@@ -69,16 +70,24 @@ class CudaBackend final : public Backend {
     cuda::run_staged(*device_, link_, input, output, batch_axis, work);
   }
 
-  std::unique_ptr<CompiledFft> compile(const fft::Transform& transform,
-                                       const CompileOptions& options) override {
+  [[nodiscard]] bool fuses() const override { return true; }
+
+  std::vector<Step> compile(const program::Statement& statement, const program::ArrayNames& names,
+                            const CompileOptions& options) override {
     driver();
-    const fft::Variation variation =
-        options.measure ? fastest_variation(device_, library_, transform) : fft::Variation{};
-    for (fft::DeviceLimits limits = device_->limits();; limits.largest_cluster /= 2) {
-      auto compiled = std::make_unique<CudaFft>(
-          device_, library_, fft::plan_passes(transform, limits, device_->workspace_limit(), variation));
-      if (compiled->fits()) return compiled;
+    std::vector<Step> steps(1);
+    if (const auto* map = std::get_if<program::Map>(&statement)) {
+      steps[0] = {compile_map(device_, library_, *map), describe(*map, names), arrays_of(map->expression)};
+    } else if (const auto* reduce = std::get_if<program::Reduce>(&statement)) {
+      steps[0] = {compile_reduction(device_, library_, *reduce), describe(*reduce, names),
+                  arrays_of(*reduce)};
+    } else {
+      const auto& chain = std::get<program::Chain>(statement);
+      steps = compile_chain(
+          device_, library_, chain, names,
+          options.measure ? fastest_variation(device_, library_, chain.links[0]) : fft::Variation{});
     }
+    return steps;
   }
 
   void synchronize() override { device_->synchronize(); }

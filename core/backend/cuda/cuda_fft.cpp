@@ -1,9 +1,11 @@
 #include "core/backend/cuda/cuda_fft.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include "core/backend/cuda/kernel_source.hpp"
+#include "core/backend/cuda/tracks.hpp"
 #include "core/platform/system.hpp"
 #include "core/platform/threads.hpp"
 
@@ -21,6 +23,12 @@ void fill_arguments(const fft::Pass& pass, Arguments& arguments) {
   arguments.input_imaginary_sign = pass.input.conjugate ? -1 : 1;
   arguments.output_real_scale = pass.output.scale;
   arguments.output_imaginary_scale = pass.output.conjugate ? -pass.output.scale : pass.output.scale;
+  std::copy(pass.middle.strides.begin(), pass.middle.strides.end(), arguments.middle_strides);
+  arguments.input_first = pass.input.operand.offset / size_of(pass.input.operand.dtype);
+  arguments.output_first = pass.output.operand.offset / size_of(pass.output.operand.dtype);
+  arguments.middle_real_scale = pass.middle.scale;
+  arguments.middle_imaginary_scale = pass.middle.conjugate ? -pass.middle.scale : pass.middle.scale;
+  arguments.middle_imaginary_sign = pass.conjugates_after_turn ? -1 : 1;
   arguments.edge_weight = pass.edge_weight;
 }
 
@@ -35,16 +43,19 @@ Allocation upload(Device& device, const std::vector<std::byte>& bytes) {
 
 }  // namespace
 
-CudaFft::CudaFft(std::shared_ptr<Device> device, KernelLibrary& library, const fft::Schedule& schedule)
+CudaFft::CudaFft(std::shared_ptr<Device> device, KernelLibrary& library, const fft::Schedule& schedule,
+                 std::span<const program::Expression> expressions)
     : device_(std::move(device)),
+      relays_(schedule.relays),
       scratch_bytes_(schedule.scratch_bytes),
-      description_(fft::describe(schedule)) {
+      track_bytes_(schedule.track_bytes) {
   std::vector<KernelSource> sources;
   std::map<std::string, std::shared_ptr<const Kernel>> kernels;
   std::map<TableSpec, Allocation> tables;
   std::vector<std::function<void()>> jobs;
   for (const fft::Pass& pass : schedule.passes) {
-    const KernelSource& source = sources.emplace_back(pass_source(pass));
+    const KernelSource& source = sources.emplace_back(pass_source(pass, expressions));
+    arrays_.insert(arrays_.end(), source.arrays.begin(), source.arrays.end());
     if (const auto placed = kernels.try_emplace(source.text); placed.second) {
       const BlockShape shape{pass.tiling.threads, pass.tiling.shared_bytes, pass.tiling.blocks};
       jobs.emplace_back(
@@ -63,8 +74,9 @@ CudaFft::CudaFft(std::shared_ptr<Device> device, KernelLibrary& library, const f
 
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const fft::Pass& pass = schedule.passes[i];
-    Launch& launch = launches_.emplace_back(
-        Launch{kernels.at(sources[i].text), pass.block_count(), pass.input.operand, pass.output.operand});
+    Launch& launch =
+        launches_.emplace_back(Launch{kernels.at(sources[i].text), pass.tiling.lines(), pass.tiling.blocks,
+                                      pass.input.operand, pass.output.operand, sources[i].words});
     fill_arguments(pass, launch.arguments);
     std::transform(sources[i].tables.begin(), sources[i].tables.end(), launch.arguments.tables,
                    [&](const TableSpec& spec) { return tables.at(spec).get(); });
@@ -77,19 +89,69 @@ bool CudaFft::fits() const {
                      [](const Launch& launch) { return launch.kernel->fits(); });
 }
 
-void CudaFft::run(std::byte* input, std::byte* output) const {
+void CudaFft::run(Addresses arrays) const {
   const Device::Scope scope(*device_);
-  if (scratch_bytes_ == 0) return enqueue(input, output, nullptr);
-  device_->with_workspace(scratch_bytes_, [&](std::byte* scratch) { enqueue(input, output, scratch); });
+  if (scratch_bytes_ == 0) return enqueue(arrays, nullptr);
+  device_->with_workspace(scratch_bytes_, [&](std::byte* scratch) { enqueue(arrays, scratch); });
 }
 
-void CudaFft::enqueue(std::byte* input, std::byte* output, std::byte* scratch) const {
-  const std::array<std::byte*, 3> slots{input, output, scratch};
-  for (const Launch& launch : launches_) {
+void CudaFft::enqueue(const fft::Relay& relay, int64_t piece, const Slots& slots, Stream stream) const {
+  const auto address = [&](const fft::Operand& operand) {
+    std::byte* const scratch = operand.slot == fft::Slot::track ? slots.track : slots.scratch;
+    return (operand.is_scratch() ? scratch : slots.arrays[static_cast<int>(operand.slot)]) + operand.offset +
+           piece * operand.piece_bytes;
+  };
+  for (std::size_t i = relay.begin; i < relay.end; ++i) {
+    const Launch& launch = launches_[i];
     Arguments arguments = launch.arguments;
-    arguments.input = slots[static_cast<int>(launch.input.slot)] + launch.input.offset;
-    arguments.output = slots[static_cast<int>(launch.output.slot)] + launch.output.offset;
-    launch.kernel->launch(launch.blocks, &arguments);
+    arguments.input = address(launch.input);
+    arguments.output = address(launch.output);
+    arguments.line_count =
+        arguments.line_count / relay.piece * std::min(relay.piece, relay.extent - piece * relay.piece);
+    const int64_t blocks = ceil_div(arguments.line_count, launch.tile_lines) * launch.tile_blocks;
+    launch.words.launch(*launch.kernel, stream, blocks, slots.arrays, arguments);
+  }
+}
+
+void CudaFft::enqueue(Addresses arrays, std::byte* scratch) const {
+  Slots slots{arrays, scratch + fft::kTracks * track_bytes_, scratch};
+  std::size_t done = 0;
+  for (const fft::Relay& relay : relays_) {
+    enqueue({done, relay.begin}, 0, slots, device_->stream());
+    device_->tracks().fork(fft::kTracks, [&](std::span<const Stream> streams) {
+      for (int64_t piece = 0; piece * relay.piece < relay.extent; ++piece) {
+        slots.track = scratch + piece % fft::kTracks * track_bytes_;
+        enqueue(relay, piece, slots, streams[piece % fft::kTracks]);
+      }
+    });
+    done = relay.end;
+  }
+  enqueue({done, launches_.size()}, 0, slots, device_->stream());
+}
+
+std::vector<Step> compile_chain(const std::shared_ptr<Device>& device, KernelLibrary& library,
+                                const program::Chain& chain, const program::ArrayNames& names,
+                                fft::Variation variation) {
+  const fft::Names words{
+      [&](fft::Slot slot) { return slot < fft::Slot::input ? "scratch" : names(static_cast<int>(slot)); },
+      [&](int number, bool is_stored) {
+        const program::Expression& expression = chain.expressions[number];
+        const std::string text = describe(expression, names);
+        return is_stored ? concat(text, " -> ", names(expression.destination->array)) : text;
+      }};
+  for (fft::DeviceLimits limits = device->limits();; limits.largest_cluster /= 2) {
+    std::vector<fft::Schedule> schedules =
+        fft::plan_chain(chain.links, limits, device->workspace_limit(), variation);
+    std::erase_if(schedules, [](const fft::Schedule& schedule) { return schedule.passes.empty(); });
+    std::vector<Step> steps(schedules.size());
+    std::atomic<bool> all_fit = true;
+    platform::parallel_for(std::ssize(steps), platform::processor_count(), [&](int64_t i, int /*worker*/) {
+      auto routine = std::make_unique<CudaFft>(device, library, schedules[i], chain.expressions);
+      if (!routine->fits()) all_fit = false;
+      steps[i] = {nullptr, describe(schedules[i], words), routine->arrays()};
+      steps[i].routine = std::move(routine);
+    });
+    if (all_fit) return steps;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/backend/cuda/tracks.hpp"
 #include "core/platform/system.hpp"
 
 namespace gk::cuda {
@@ -19,7 +20,8 @@ fft::DeviceLimits limits_of(int device) {
                            attribute(device, kSharedPerMultiprocessor),
                            attribute(device, kThreadsPerMultiprocessor),
                            1,
-                           attribute(device, kDoubleSlowdown)};
+                           attribute(device, kDoubleSlowdown),
+                           attribute(device, kCacheBytes)};
   // Every GPU with clusters runs 8 blocks in one; Hopper can run 16, and Kernel checks that it does.
   if (attribute(device, kHasClusters) != 0) limits.largest_cluster = limits.architecture == 90 ? 16 : 8;
 
@@ -38,8 +40,7 @@ fft::DeviceLimits limits_of(int device) {
 }
 
 std::byte* address_of(DevicePointer pointer) {
-  return reinterpret_cast<std::byte*>(
-      static_cast<std::uintptr_t>(pointer));  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<std::byte*>(static_cast<std::uintptr_t>(pointer));
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ Device::Scope::~Scope() {
 }
 
 Device::Device(int ordinal, const BackendOptions& options)
-    : ordinal_(ordinal), workspace_limit_(options.workspace_limit) {
+    : ordinal_(ordinal), workspace_limit_(options.workspace_limit), tracks_(std::make_unique<Tracks>(*this)) {
   const Driver& api = driver();
   if (ordinal >= api.device_count) {
     fail(Status::device_unavailable, "there is no cuda:", ordinal,

@@ -9,6 +9,8 @@
 
 namespace gk::cuda {
 
+class Tracks;
+
 class Device : public std::enable_shared_from_this<Device> {
  public:
   /// Makes the device's context current, and puts the caller's back afterwards.
@@ -31,6 +33,7 @@ class Device : public std::enable_shared_from_this<Device> {
   [[nodiscard]] ContextHandle context() const { return context_; }
   [[nodiscard]] Stream stream() const { return stream_; }
   [[nodiscard]] int64_t workspace_limit() const { return workspace_limit_; }
+  [[nodiscard]] Tracks& tracks() const { return *tracks_; }
 
   /// Usable by work queued on the stream from now on, and freed after all that is queued when it is dropped.
   Allocation allocate(int64_t bytes);
@@ -64,6 +67,7 @@ class Device : public std::enable_shared_from_this<Device> {
   MemoryPool pool_ = nullptr;
   std::string description_;
   fft::DeviceLimits limits_;
+  std::unique_ptr<Tracks> tracks_;
 
   std::recursive_mutex workspace_mutex_;
   DevicePointer workspace_ = 0;

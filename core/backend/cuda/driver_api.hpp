@@ -41,6 +41,7 @@ constexpr int kApiVersion = 12000;
   X(kErrorNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3)                                    \
   X(kErrorStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34)                                         \
   X(kErrorNoDevice, CUDA_ERROR_NO_DEVICE, 100)                                              \
+  X(kCacheBytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                                     \
   X(kThreadsPerMultiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)      \
   X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                     \
   X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                     \

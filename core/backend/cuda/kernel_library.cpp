@@ -43,11 +43,12 @@ bool Kernel::fits() const {
   return driver().cuOccupancyMaxActiveClusters(&clusters, function_, &config) == 0 && clusters > 0;
 }
 
-void Kernel::launch(int64_t blocks, const void* arguments) const {
+void Kernel::launch(Stream stream, int64_t blocks, const void* arguments) const {
   if (blocks >= int64_t{1} << 31)
     fail(Status::limit_exceeded, "the array needs ", blocks, " blocks, and a GPU runs at most 2^31 - 1.");
   LaunchAttribute cluster;
-  const LaunchConfig config = configure(blocks, cluster);
+  LaunchConfig config = configure(blocks, cluster);
+  config.stream = stream;
   void* parameter = const_cast<void*>(arguments);
   check(driver().cuLaunchKernelEx(&config, function_, &parameter, nullptr), "launch a kernel");
 }

@@ -21,8 +21,9 @@ class Kernel {
   /// False if the GPU has no room for a cluster of this size, as when it is partitioned.
   [[nodiscard]] bool fits() const;
 
-  /// Queues it on the device's stream. The device's context is current.
-  void launch(int64_t blocks, const void* arguments) const;
+  /// Queues it on the device's stream, or on another. The device's context is current.
+  void launch(int64_t blocks, const void* arguments) const { launch(device_->stream(), blocks, arguments); }
+  void launch(Stream stream, int64_t blocks, const void* arguments) const;
 
  private:
   LaunchConfig configure(int64_t blocks, LaunchAttribute& cluster) const;

@@ -18,23 +18,27 @@ std::string index(int64_t value) { return concat("Index{", value, "}"); }
 
 class PassWriter {
  public:
-  explicit PassWriter(const fft::Pass& pass) : pass_(pass), request_(pass.request), tiling_(pass.tiling) {}
+  PassWriter(const fft::Pass& pass, std::span<const program::Expression> expressions)
+      : pass_(pass), request_(pass.request), tiling_(pass.tiling), expressions_(expressions) {}
 
   KernelSource write() {
-    std::string body = concat("  const auto load = ", chain(pass_.input, "load"), ";\n");
-    body += concat("  const auto store = ", chain(pass_.output, "store"), ";\n");
-    body += "  run_pass<PassTile>(arguments";
+    std::string body = concat("  const auto load = ", load_chain(), ";\n");
+    body += concat("  const auto store = ", store_chain(), ";\n");
+    body += "  run_pass(arguments";
     for (int i = 0; i < tiling_.sweeps.size(); ++i) body += concat(",\n      ", step(i));
-    const std::string text = concat(
-        "#include \"pass.cuh\"\nusing namespace gk::kernels;\n",
+    const bool is_real = request_.tangle || request_.untangle || request_.turn == fft::Turn::spectrum;
+    source_.text = concat(
+        lambdas_.empty() ? "" : "#include \"expression.cuh\"\n", "#include \"",
+        is_real ? "real_steps" : "pass", ".cuh\"\nusing namespace gk::kernels;\n",
         "using Real = ", request_.is_double ? "double" : "float", ";\n",
         "using Index = ", pass_.needs_wide_indices() ? "Int64" : "int", ";\n",
         "using Lengths = ", ints(std::span(request_.lengths).first(request_.axes)), ";\n",
         "using PassTile = Tile<Real, Index, ", tiling_.threads, ", ", tiling_.blocks, ", ",
         weights([](const Digit& digit) { return digit.extent; }), ", ",
-        weights([](const Digit& digit) { return digit.stride; }), ">;\n", "GK_KERNEL(", tiling_.threads, ", ",
-        tiling_.resident, ", PassArguments<", pass_.line_axes.size(), ">) {\n", body, ");\n}\n");
-    return {text, std::move(tables_)};
+        weights([](const Digit& digit) { return digit.stride; }), ", ", tiling_.mirrors_are_local(), ">;\n",
+        source_.words.declaration(concat("PassArguments<", pass_.line_axes.size(), ">")), "GK_KERNEL(",
+        tiling_.threads, ", ", tiling_.resident, ", Arguments) {\n", lambdas_, body, ");\n}\n");
+    return std::move(source_);
   }
 
  private:
@@ -45,25 +49,21 @@ class PassWriter {
     return ints(values);
   }
 
-  /// The digits' weights along each axis, before the transform or after it.
-  [[nodiscard]] std::string positions(bool transformed) const {
+  /// The digits' weights along each axis.
+  [[nodiscard]] std::string positions(int Digit::*weight) const {
     std::vector<std::string> axes;
-    for (int axis = 1; axis <= request_.axes; ++axis) {
-      axes.push_back(weights([&](const Digit& digit) {
-        if (digit.dimension != axis) return 0;
-        return transformed && tiling_.padded == 0 ? digit.output_weight : digit.input_weight;
-      }));
-    }
+    for (int axis = 1; axis <= request_.axes; ++axis)
+      axes.push_back(
+          weights([&](const Digit& digit) { return digit.dimension == axis ? digit.*weight : 0; }));
     return join(axes);
   }
 
+  /// Each use of a table has its own argument. A compiler that saw two steps read the same entries would hold
+  /// them in registers from one to the other, and spill.
   std::string table(const TableSpec& spec) {
-    const auto same = [&](const TableSpec& other) { return !(spec < other) && !(other < spec); };
-    const auto slot =
-        static_cast<std::size_t>(std::find_if(tables_.begin(), tables_.end(), same) - tables_.begin());
-    if (slot == tables_.size()) tables_.push_back(spec);
-    if (slot >= kernels::kMaxTables) fail(Status::internal, "a pass needs too many tables.");
-    return concat("table<Real>(arguments.tables[", slot, "])");
+    if (source_.tables.size() == kernels::kMaxTables) fail(Status::internal, "a pass needs too many tables.");
+    source_.tables.push_back(spec);
+    return concat("table<Real>(arguments.tables[", source_.tables.size() - 1, "])");
   }
 
   static std::string computed_roots(int64_t order) {
@@ -99,18 +99,66 @@ class PassWriter {
     }
   }
 
-  std::string chain(const fft::Side& side, std::string_view verb) {
+  [[nodiscard]] int64_t unit_axis(const fft::Side& side) const {
     const auto* const unit = std::find(side.strides.begin(), side.strides.begin() + request_.axes, 1);
-    const int64_t unit_axis = unit == side.strides.begin() + request_.axes ? -1 : unit - side.strides.begin();
-    const bool loads = verb == "load";
-    std::string text = loads ? concat("load_memory<Real, ", info(side.operand.dtype).kernel_type, ", ",
-                                      unit_axis, ", ", side.padded, ">(arguments)")
-                             : concat("store_memory<Real, ", is_complex(side.operand.dtype), ", ", unit_axis,
-                                      ">(arguments)");
-    for (const Map& map : side.maps) text = wrap(text, map, verb);
-    if (is_bluestein() && (loads || !request_.untangle))
-      text = wrap(text, {Map::Kind::chirped, request_.lengths[0]}, verb);
-    return text;
+    return unit == side.strides.begin() + request_.axes ? -1 : unit - side.strides.begin();
+  }
+
+  /// Defines the lambda, and returns the template arguments of what wraps it: any given type, and the width.
+  std::string add_lambda(std::string_view name, const program::Expression& expression,
+                         const fft::Side& side) {
+    const auto given =
+        std::find_if(expression.terms.begin(), expression.terms.end(),
+                     [](const program::Term& term) { return term.kind == program::Term::Kind::given; });
+    const DType type = given == expression.terms.end() ? expression.dtype() : given->dtype;
+    const int width = is_complex(side.operand.dtype) && !is_complex(type) ? 2 : 1;
+    lambdas_ += expression_source(name, expression, width, source_.words);
+    for (const int array : arrays_of(expression)) source_.arrays.push_back(array);
+    return concat(given == expression.terms.end() ? "" : concat(info(type).kernel_type, ", "), width);
+  }
+
+  /// The template arguments of a source or a sink in memory.
+  std::string in_memory(const fft::Side& side) {
+    if (!side.operand.is_scratch()) source_.arrays.push_back(static_cast<int>(side.operand.slot));
+    return concat(info(side.operand.dtype).kernel_type,
+                  ", Caching::", side.streaming ? "streaming" : "normal");
+  }
+
+  std::string load_chain() {
+    const fft::Side& side = pass_.input;
+    const std::string source = side.fusion
+                                   ? concat("expression_source<Real, ",
+                                            add_lambda("before", expressions_[side.fusion.expression], side),
+                                            ">(before, arguments.input_first)")
+                                   : concat("memory_source<Real, ", in_memory(side), ">(arguments.input)");
+    std::string text =
+        concat("load_array<Real, ", unit_axis(side), ", ", side.padded, ">(arguments, ", source, ")");
+    for (const Map& map : side.maps) text = wrap(text, map, "load");
+    if (!is_bluestein()) return text;
+    if (request_.tangle) text = wrap(text, {Map::Kind::tangled, request_.lengths[0]}, "load");
+    return wrap(text, {Map::Kind::chirped, request_.lengths[0]}, "load");
+  }
+
+  std::string store_chain() {
+    const fft::Side& side = pass_.output;
+    const std::string sink =
+        side.fusion
+            ? concat("expression_sink<", add_lambda("after", expressions_[side.fusion.expression], side),
+                     ">(after, arguments.output_first)")
+            : concat("memory_sink<", in_memory(side), ">(arguments.output)");
+    std::string text = concat("store_array<Real, ", unit_axis(side), ">(arguments, ", sink, ")");
+    if (tiling_.sweeps.back().role == Role::drain) return text;
+    for (const Map& map : side.maps) text = wrap(text, map, "store");
+    return is_bluestein() && !request_.untangle
+               ? wrap(text, {Map::Kind::chirped, request_.lengths[0]}, "store")
+               : text;
+  }
+
+  std::string between() {
+    program::Expression expression = expressions_[pass_.middle.fusion.expression];
+    if (expression.only_handed_on) expression.destination.reset();
+    return concat("through_array<Real, ", unit_axis(pass_.middle), ">(arguments, expression_between<Real, ",
+                  add_lambda("between", expression, pass_.middle), ">(between))");
   }
 
   std::string twiddle(const Digit& radix) {
@@ -143,38 +191,66 @@ class PassWriter {
                   ")");
   }
 
-  std::string untangle_step(const fft::Sweep& sweep) {
+  /// A step of kernels/real_steps.cuh.
+  std::string real_step(int i) {
+    const fft::Sweep& sweep = tiling_.sweeps[i];
     const int64_t half = request_.lengths[0];
+    const std::string places = positions(tiling_.weight_at(i, true));
+    if (sweep.role == Role::drain) {
+      return concat("drain_step<PassTile, Lengths, ", sweep.batch, ", ",
+                    kernels::is_sine(pass_.output.maps[0].line), ", ", places, ">(store)");
+    }
+    const auto call = [&](std::string_view name, const fft::Traffic& side, const std::string& access) {
+      return concat(name, "_step<PassTile, Lengths, ", ints(std::span(side.order).first(request_.axes + 1)),
+                    ", ", sweep.batch, ", ", places, ">(", access, ", ", roots(2 * half, half / 2 + 1), ")");
+    };
+    if (sweep.role == Role::tangle) return call("tangle", request_.input, "load");
+    if (sweep.role == Role::retangle) return call("retangle", request_.middle, between());
     const std::string finish = is_bluestein() ? concat("load_dechirped(tile, ", chirp(half), ")") : "tile";
-    return concat("untangle_step<PassTile, Lengths, ",
-                  ints(std::span(request_.output.order).first(request_.axes + 1)), ", ", sweep.batch, ", ",
-                  positions(true), ">([&](auto tile) GK_LAMBDA { return ", finish, "; }, store, ",
-                  roots(2 * half, half / 2 + 1), ")");
+    return call("untangle", request_.output,
+                concat("[&](auto tile) GK_LAMBDA { return ", finish, "; }, store"));
+  }
+
+  /// What a sweep does between its read and its write.
+  void add_arithmetic(int i, std::vector<std::string>& stages) {
+    const fft::Sweep& sweep = tiling_.sweeps[i];
+    const Digit& digit = tiling_.digits[sweep.digit];
+    const auto twiddle_if = [&](Role role) {
+      if ((sweep.role == role || sweep.role == Role::pivot) && digit.input_weight > 1)
+        stages.push_back(twiddle(digit));
+    };
+    twiddle_if(Role::backward);
+    if (sweep.role != Role::copy) stages.emplace_back("Butterfly{}");
+    if (sweep.is_turn()) {
+      stages.push_back(request_.turn == fft::Turn::none
+                           ? filter(i)
+                           : concat("hand_on<Lengths, ", positions(fft::Tiling::weight_at_turn(sweep)), ">(",
+                                    between(), ")"));
+      stages.emplace_back("Butterfly{}");
+    }
+    twiddle_if(Role::forward);
   }
 
   std::string step(int i) {
     const fft::Sweep& sweep = tiling_.sweeps[i];
-    if (sweep.role == Role::untangle) return untangle_step(sweep);
-    const Digit& digit = tiling_.digits[sweep.digit];
+    if (sweep.role > Role::copy) return real_step(i);
     const bool first = i == 0;
     const bool last = i + 1 == tiling_.sweeps.size();
-    const auto twiddle_lines = [&](bool transformed, int64_t order) {
-      return concat("twiddle_lines<", positions(transformed), ">(", computed_roots(order), ")");
+    const std::string before = positions(tiling_.weight_at(i, true));
+    const std::string after = positions(tiling_.weight_at(i, false));
+    const auto twiddle_lines = [&](const std::string& places, int64_t order) {
+      return concat("twiddle_lines<", places, ">(", computed_roots(order), ")");
     };
-    std::vector<std::string> stages{first ? concat("read_with<Lengths, ", positions(false), ">(load)")
-                                          : "ReadTile{}"};
-    if (first && pass_.twiddles_before > 0) stages.push_back(twiddle_lines(false, pass_.twiddles_before));
-    if (sweep.role == Role::backward) stages.push_back(twiddle(digit));
-    if (sweep.role != Role::copy) stages.emplace_back("Butterfly{}");
-    if (sweep.role == Role::forward && digit.input_weight > 1) stages.push_back(twiddle(digit));
-    if (sweep.role == Role::convolve) stages.insert(stages.end(), {filter(i), "Butterfly{}"});
+    std::vector<std::string> stages{first ? concat("read_with<Lengths, ", before, ">(load)") : "ReadTile{}"};
+    if (first && pass_.twiddles_before > 0) stages.push_back(twiddle_lines(before, pass_.twiddles_before));
+    add_arithmetic(i, stages);
     if (last && pass_.twiddles_after > 0) {
       // Bluestein's result is still conjugated here.
       if (is_bluestein()) stages.emplace_back("Conjugate{}");
-      stages.push_back(twiddle_lines(true, pass_.twiddles_after));
+      stages.push_back(twiddle_lines(after, pass_.twiddles_after));
       if (is_bluestein()) stages.emplace_back("Conjugate{}");
     }
-    stages.push_back(last ? concat("write_with<Lengths, ", positions(true), ">(store)") : "WriteTile{}");
+    stages.push_back(last ? concat("write_with<Lengths, ", after, ">(store)") : "WriteTile{}");
     return concat("sweep<PassTile, ", sweep.digit, ", ", ints(tiling_.orders[i]), ", ", sweep.batch,
                   ", Reach::", sweep.cluster_wide ? "cluster" : "block", ">(", join(stages), ")");
   }
@@ -182,12 +258,16 @@ class PassWriter {
   const fft::Pass& pass_;
   const fft::TileRequest& request_;
   const fft::Tiling& tiling_;
-  std::vector<TableSpec> tables_;
+  std::span<const program::Expression> expressions_;
+  std::string lambdas_;
+  KernelSource source_;
 };
 
 }  // namespace
 
-KernelSource pass_source(const fft::Pass& pass) { return PassWriter(pass).write(); }
+KernelSource pass_source(const fft::Pass& pass, std::span<const program::Expression> expressions) {
+  return PassWriter(pass, expressions).write();
+}
 
 std::string copy_source(int64_t element_bytes, bool wide) {
   return concat("#include \"copy.cuh\"\nusing namespace gk::kernels;\nGK_KERNEL(", kCopyThreads,

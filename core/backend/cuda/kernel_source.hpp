@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "core/backend/cuda/expression_source.hpp"
 #include "core/backend/cuda/tables.hpp"
 #include "core/fft/passes/pass.hpp"
 
@@ -15,9 +16,11 @@ constexpr int kCopyThreads = 256;
 struct KernelSource {
   std::string text;
   std::vector<TableSpec> tables;  // What the kernel expects in PassArguments::tables.
+  Words words;
+  std::vector<int> arrays;  // Those that it reads or writes, scratch aside.
 };
 
-KernelSource pass_source(const fft::Pass& pass);
+KernelSource pass_source(const fft::Pass& pass, std::span<const program::Expression> expressions = {});
 
 std::string copy_source(int64_t element_bytes, bool wide);
 

@@ -2,32 +2,10 @@
 
 #include <algorithm>
 
+#include "core/backend/cuda/tracks.hpp"
+
 namespace gk::cuda {
 namespace {
-
-/// A second stream, so that results leave while the next slab arrives. It is drained when dropped.
-class SideStream {
- public:
-  explicit SideStream(const Device& device) : device_(device) {
-    check(driver().cuStreamCreate(&stream_, kStreamNonBlocking), "create a stream");
-  }
-
-  ~SideStream() {
-    device_.clean_up([&](const Driver& api) {
-      api.cuStreamSynchronize(stream_);
-      api.cuStreamDestroy(stream_);
-    });
-  }
-
-  SideStream(const SideStream&) = delete;
-  SideStream& operator=(const SideStream&) = delete;
-
-  [[nodiscard]] Stream get() const { return stream_; }
-
- private:
-  const Device& device_;
-  Stream stream_ = nullptr;
-};
 
 /// One slab's place on the device.
 struct Bay {
@@ -50,6 +28,7 @@ void run_in_slabs(Device& device, HostLink& link, const Buffer& input, const Buf
   const Layout input_slab = slice(input, axis, 0, step).layout;
   const Layout output_slab = slice(output, axis, 0, step).layout;
   const std::array<Bay, 2> bays{Bay(device, input_slab, output_slab), Bay(device, input_slab, output_slab)};
+  // Results leave on a second stream while the next slab arrives.
   const SideStream side(device);
   const auto part = [&](const Buffer& buffer, int64_t slab, bool in_bay) {
     return slice(buffer, axis, in_bay ? 0 : slab * step, std::min(step, extent - slab * step));

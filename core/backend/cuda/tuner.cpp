@@ -44,13 +44,13 @@ Allocation trial_array(Device& device, const Layout& layout) {
 
 }  // namespace
 
-double least_seconds(const Device& device, const CompiledFft& fft, std::byte* input, std::byte* output) {
+double least_seconds(const Device& device, const Routine& fft, std::byte* input, std::byte* output) {
   constexpr int kRuns = 4;
   const Device::Scope scope(device);
   std::deque<Marker> ends;
   for (int run = 0; run <= kRuns; ++run) {
     const Marker& end = ends.emplace_back(device, Marker::Timing::on);
-    fft.run(input, output);
+    fft.run(std::array{input, output});
     end.record(device.stream());
   }
   double least = std::numeric_limits<double>::infinity();

@@ -12,6 +12,7 @@ namespace {
 constexpr double kCacheLine = 128;
 constexpr int kSector = 32;
 constexpr int kWarp = 32;
+constexpr double kCachedInstructions = 1536;
 
 /// Consecutive bytes that one side covers, stopping at the digit that a thread runs through, if one is given.
 double run_bytes(const TileRequest& request, const Tiling& tiling, const Traffic& side, const Digit* radix) {
@@ -39,62 +40,89 @@ double requests(const Traffic& side, double segment) {
   return (std::max(1.0, segment / kCacheLine) + straddled) * side.bytes / segment;
 }
 
+/// The consecutive bytes that a warp covers on one side, in the sweep that touches it.
+double segment_bytes(const TileRequest& request, const Tiling& tiling, const Traffic& side,
+                     const Sweep& sweep) {
+  const double segment = run_bytes(request, tiling, side, &tiling.digits[sweep.digit]);
+  if (tiling.blocks == 1 || sweep.cluster_wide || side.order[0] != tiling.digits[1].dimension) return segment;
+  // Digit 1 is the fastest among frequencies, and a block has only a short run of it.
+  const int run = tiling.digits[1].extent / tiling.blocks / (tiling.mirrors_are_local() ? 2 : 1);
+  return std::min<double>(segment, side.bytes * run);
+}
+
 void add_traffic(const TileRequest& request, const Tiling& tiling, Features& f) {
-  const Sweep& last = tiling.sweeps.back();
   f.read_bytes = request.input.bytes;
   f.write_bytes = request.output.bytes;
   f.read_run = run_bytes(request, tiling, request.input, nullptr);
   f.write_run = run_bytes(request, tiling, request.output, nullptr);
   f.read_misaligned = is_misaligned(request.input, f.read_run) ? 1 : 0;
   f.write_misaligned = is_misaligned(request.output, f.write_run) ? 1 : 0;
-  f.read_requests = requests(
-      request.input, run_bytes(request, tiling, request.input, &tiling.digits[tiling.sweeps[0].digit]));
-  double segment = run_bytes(request, tiling, request.output, &tiling.digits[last.digit]);
-  if (tiling.blocks > 1 && !last.cluster_wide && request.output.order[0] == tiling.digits[1].dimension) {
-    segment =
-        std::min<double>(segment, request.output.bytes * ceil_div(tiling.digits[1].extent, tiling.blocks));
+  f.read_requests = requests(request.input, segment_bytes(request, tiling, request.input, tiling.sweeps[0]));
+  for (const Sweep& sweep : tiling.sweeps) {
+    if (request.turn != Turn::none && sweep.is_turn())
+      f.read_requests += requests(request.middle, segment_bytes(request, tiling, request.middle, sweep));
   }
+  const double segment = segment_bytes(request, tiling, request.output, tiling.sweeps.back());
   f.write_requests = requests(request.output, segment);
-  if (is_misaligned(request.output, segment))
+  // Rows of frequencies have odd lengths, so a block's runs of them start anywhere.
+  if (is_misaligned(request.output, segment) || (request.untangle && tiling.mirrors_are_local()))
     f.write_partial = f.write_bytes / std::min(segment, kWarp * f.write_bytes);
+  if (request.interleaves && tiling.sweeps.back().role != Role::drain)
+    f.write_partial += f.write_bytes / kSector;
+}
+
+/// What one item of a sweep costs.
+struct ItemCost {
+  double arithmetic = 0;
+  double indexing = 0;
+  double table_reads = 0;
+  double accesses = 0;
+};
+
+ItemCost item_cost(const TileRequest& request, const Tiling& tiling, const Sweep& sweep, bool at_an_end) {
+  if (sweep.role == Role::retangle) return {36, 60, 1, 2};
+  if (takes_mirrors(sweep.role)) return {16, tiling.mirrors_are_local() ? 65.0 : 45.0, 1, 2};
+  const Digit& digit = tiling.digits[sweep.digit];
+  const int radix = digit.extent;
+  ItemCost cost{butterfly_instructions(radix) * radix, at_an_end ? 24.0 : 12.0, 0,
+                static_cast<double>(radix)};
+  if (sweep.role == Role::convolve) {
+    cost.arithmetic = 2 * cost.arithmetic + 4 * radix;
+    cost.table_reads = radix;
+  } else if (digit.input_weight > 1) {
+    const int split = kernels::twiddle_split(radix);
+    cost.table_reads = static_cast<double>(split - 2 + ceil_div(radix, split));
+    cost.arithmetic += 4 * (2 * (radix - 1) - cost.table_reads);
+  }
+  if (sweep.role == Role::pivot) cost.arithmetic *= 2;
+  if (tiling.padded > 0 && !request.convolution && at_an_end) {
+    cost.arithmetic += 2 * radix;
+    cost.table_reads += radix / 2.0;
+  }
+  return cost;
 }
 
 void add_sweep(const TileRequest& request, const Tiling& tiling, int index, double arithmetic_cost,
                Features& f) {
   const Sweep& sweep = tiling.sweeps[index];
-  const Digit& digit = tiling.digits[sweep.digit];
-  const int radix = digit.extent;
   const bool first = index == 0;
   const bool last = index + 1 == tiling.sweeps.size();
-  const double rows = f.point_bytes / kCacheLine;
-  // Items for each point, counting the idle lanes of the last warp.
+  const ItemCost cost = item_cost(request, tiling, sweep, first || last);
+  const double others =
+      cost.table_reads + cost.accesses * (2 + (first ? 1 : 0) + (last ? 2 : 0)) + cost.indexing;
+  const double instructions = cost.arithmetic * arithmetic_cost + others;
+  // Items for each point, counting the idle lanes of the last warp, and then the idle warps of the last turn.
   const double items = static_cast<double>(round_up(tiling.items(sweep), kWarp)) / f.block_points;
-  double arithmetic = butterfly_instructions(radix) * radix;
-  double table_reads = 0;
-  double accesses = radix;
-  if (sweep.role == Role::convolve) {
-    arithmetic = 2 * arithmetic + 4 * radix;
-    table_reads = radix;
-  } else if (sweep.role == Role::untangle) {
-    arithmetic = 16;
-    table_reads = 1;
-    accesses = 2;
-  } else if (digit.input_weight > 1) {
-    const int split = kernels::twiddle_split(radix);
-    table_reads = static_cast<double>(split - 2 + ceil_div(radix, split));
-    arithmetic += 4 * (2 * (radix - 1) - table_reads);
-  }
-  if (tiling.padded > 0 && !request.convolution && (first || last)) {
-    arithmetic += 2 * radix;
-    table_reads += radix / 2.0;
-  }
-  const double indexing = sweep.role == Role::untangle ? 45 : (first || last ? 24 : 12);
-  f.instructions += items * (arithmetic * arithmetic_cost + table_reads +
-                             accesses * (2 + (first ? 1 : 0) + (last ? 2 : 0)) + indexing);
-  f.table_wavefronts += items * table_reads * rows;
-  f.shared_wavefronts += items * accesses * rows * tiling.conflicts * ((first ? 0 : 1) + (last ? 0 : 1));
+  const double slots = static_cast<double>(round_up(tiling.items(sweep), tiling.threads)) / f.block_points;
+  const double rows = f.point_bytes / kCacheLine;
+  f.instructions += items * instructions;
+  f.idle_instructions += (slots - items) * instructions;
+  f.code += sweep.batch * (cost.arithmetic + others);
+  f.table_wavefronts += items * cost.table_reads * rows;
+  f.shared_wavefronts += items * cost.accesses * rows * tiling.conflicts * ((first ? 0 : 1) + (last ? 0 : 1));
   if (sweep.cluster_wide) {
-    const double remote = items * accesses * f.point_bytes * (1 - 1.0 / tiling.blocks);
+    // A cluster-wide sweep reads remotely unless it starts the pass, and writes remotely unless it ends it.
+    const double remote = items * cost.accesses * f.point_bytes * (1 - 1.0 / tiling.blocks);
     if (!first) f.remote_read_bytes += remote;
     if (!last) f.remote_write_bytes += remote;
   }
@@ -115,8 +143,16 @@ const CostConstants& fitted_constants() {
   return constants;
 }
 
-int registers_for(int points, bool is_double) {
-  return std::min(255, is_double ? 5 * points + 28 : 5 * points / 2 + 20);
+int registers_for(const TileRequest& request, const Tiling& tiling) {
+  double most = 0;
+  for (const Sweep& sweep : tiling.sweeps) {
+    // Two words for each point, a half for twiddles, and most of one for each further value that is in
+    // flight.
+    const int further = &sweep == &tiling.sweeps[0] ? request.fetches - 1 : 0;
+    const int points = takes_mirrors(sweep.role) ? 2 : tiling.digits[sweep.digit].extent;
+    most = std::max(most, sweep.batch * points * (2.5 + further * 0.75));
+  }
+  return std::min(255, static_cast<int>(request.is_double ? 2 * most + 28 : most + 20));
 }
 
 double butterfly_instructions(int radix) {
@@ -137,18 +173,14 @@ Features features_of(const TileRequest& request, const Tiling& tiling, const Dev
   const double arithmetic_cost = request.is_double ? limits.double_slowdown : 1;
   add_traffic(request, tiling, f);
   f.instructions = request.extra_work * arithmetic_cost;
-  int held = 0;
-  for (int i = 0; i < tiling.sweeps.size(); ++i) {
-    add_sweep(request, tiling, i, arithmetic_cost, f);
-    held = std::max(held, tiling.sweeps[i].batch * tiling.digits[tiling.sweeps[i].digit].extent);
-  }
+  for (int i = 0; i < tiling.sweeps.size(); ++i) add_sweep(request, tiling, i, arithmetic_cost, f);
   const Sweep& first = tiling.sweeps[0];
   f.rounds = static_cast<double>(ceil_div(tiling.items(first), int64_t{first.batch} * tiling.threads));
   f.sweeps = tiling.sweeps.size();
   f.resident = tiling.resident;
   f.warps = static_cast<double>(tiling.resident * tiling.threads) / kWarp;
   f.blocks = tiling.blocks;
-  f.spare_registers = 65536 / (f.warps * kWarp) - registers_for(held, request.is_double);
+  f.spare_registers = 65536 / (f.warps * kWarp) - registers_for(request, tiling);
   f.shared_fraction = tiling.sweeps.size() == 1 ? 0
                                                 : f.point_bytes * tiling.block_points() * tiling.resident /
                                                       limits.shared_bytes_per_multiprocessor;
@@ -179,8 +211,13 @@ double predict(const Features& f, const CostConstants& constants) {
   const double transfers = weighted({f.read_requests, f.write_requests, f.write_partial, f.shared_wavefronts,
                                      f.table_wavefronts, f.table_wavefronts * crowding,
                                      f.remote_write_bytes / kCacheLine, f.remote_read_bytes / kCacheLine});
-  const double issue =
-      f.instructions / 128 * weighted({1, 8 / f.warps, f.point_bytes / 16, 8 / (8 + f.spare_registers)});
+  // Blocks are out of step with one another, so each fetches long code for itself.
+  const double fetching = std::max(0.0, f.code / kCachedInstructions - 1) * f.resident / f.warps;
+  // The first warps of small blocks all fall to the same schedulers.
+  const double lopsided = f.idle_instructions / f.instructions;
+  const double issue = f.instructions / 128 *
+                       weighted({1, 8 / f.warps, f.point_bytes / 16, 8 / (8 + f.spare_registers), fetching,
+                                 lopsided, lopsided * f.resident / f.warps});
   const double compute = soft_maximum(transfers, issue, 0);
 
   // A block loads, computes and stores in turn; only other resident blocks fill its waits.

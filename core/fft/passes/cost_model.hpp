@@ -19,6 +19,8 @@ struct Features {
   double write_requests = 0;
   double write_partial = 0;  // Sectors that a store fills only in part.
   double instructions = 0;
+  double idle_instructions = 0;  // That warps with no item would have issued.
+  double code = 0;               // Instructions in the whole kernel.
   double shared_wavefronts = 0;
   double table_wavefronts = 0;
   double remote_write_bytes = 0;
@@ -44,8 +46,8 @@ using CostConstants = std::vector<CostConstant>;
 /// The constants that tools/fit_cost_model gave.
 const CostConstants& fitted_constants();
 
-/// The registers that a thread needs to hold `points` points without spilling.
-int registers_for(int points, bool is_double);
+/// The registers that a thread needs if it is not to spill.
+int registers_for(const TileRequest& request, const Tiling& tiling);
 
 /// Instructions for each point of a butterfly.
 double butterfly_instructions(int radix);

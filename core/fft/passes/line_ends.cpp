@@ -1,6 +1,7 @@
 #include "core/fft/passes/line_ends.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace gk::fft {
 namespace {
@@ -28,7 +29,10 @@ void pair_up(const Transform& step, Side& side, Loop& batch, int64_t LoopAxis::*
 
 LineEnds line_ends(const Transform& step, Tiles tiles) {
   std::vector<Axis> axes = step.axes;
-  if (axes.back().kind == LineKind::complex_to_real) std::reverse(axes.begin(), axes.end());
+  // A real axis comes first in a tile, and otherwise the fastest one does.
+  const bool falling = axes[0].kind == LineKind::complex &&
+                       std::abs(axes[0].output_stride) > std::abs(axes.back().output_stride);
+  if (axes.back().kind == LineKind::complex_to_real || falling) std::reverse(axes.begin(), axes.end());
   LineEnds ends{{step.input}, {step.output}, step.batch};
   for (std::size_t i = 0; i < axes.size(); ++i) {
     ends.lengths.at(i) = axes[i].dft_length();
@@ -38,6 +42,8 @@ LineEnds line_ends(const Transform& step, Tiles tiles) {
     ends.output.strides[i] = axes[i].output_stride;
     ends.output.extents[i] = axes[i].output_extent();
   }
+  ends.input.fusion = step.load;
+  ends.output.fusion = step.store;
   ends.input.conjugate = step.conjugate_input;
   ends.output.conjugate = step.conjugate_output;
   ends.output.scale = step.scale;
@@ -50,7 +56,8 @@ LineEnds line_ends(const Transform& step, Tiles tiles) {
   int64_t& length = ends.lengths[0];
   if (dft_output_is_real(kind) && length % 2 == 0) {
     length /= 2;
-    ends.input.maps.push_back({Map::Kind::tangled, length});
+    ends.tangle = tiles == Tiles::one && length > 1;
+    if (!ends.tangle) ends.input.maps.push_back({Map::Kind::tangled, length});
     pair_up(step, ends.output, ends.batch, &LoopAxis::output_stride);
   } else if (dft_input_is_real(kind) && tiles == Tiles::one) {
     ends.untangle = length % 2 == 0 && length > 2;

@@ -14,6 +14,7 @@ struct LineEnds {
   Side output;
   Loop batch;
   std::array<int64_t, kMaxTileAxes> lengths{1, 1, 1};
+  bool tangle = false;
   bool untangle = false;
 };
 

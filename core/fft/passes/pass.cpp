@@ -15,6 +15,7 @@ struct SideFields {
 
 constexpr SideFields kInput{&LineAxis::input_stride, &LineAxis::input_weight};
 constexpr SideFields kOutput{&LineAxis::output_stride, &LineAxis::output_weight};
+constexpr SideFields kMiddle{&LineAxis::middle_stride, nullptr};
 
 /// Array elements from one position of the line to the next, as far as the maps keep an order.
 int64_t position_step(const Side& side) {
@@ -25,8 +26,8 @@ int64_t position_step(const Side& side) {
 
 /// Strides in elements. Nothing is known of one that is not used, and it counts as the largest.
 int64_t line_stride(const Side& side, SideFields fields, const LineAxis& axis) {
-  const int64_t stride =
-      std::abs(axis.*fields.stride + axis.*fields.weight * side.strides[0] * position_step(side));
+  const int64_t weight = fields.weight == nullptr ? 0 : axis.*fields.weight;
+  const int64_t stride = std::abs(axis.*fields.stride + weight * side.strides[0] * position_step(side));
   return axis.extent == 1 || stride == 0 ? kMaxBytes : stride;
 }
 
@@ -44,8 +45,8 @@ int64_t smallest_axis_stride(const Side& side, int axes) {
 }
 
 bool continues(const LineAxis& inner, const LineAxis& outer) {
-  constexpr std::array kFields{&LineAxis::input_stride, &LineAxis::output_stride, &LineAxis::input_weight,
-                               &LineAxis::output_weight, &LineAxis::phase_weight};
+  constexpr std::array kFields{&LineAxis::input_stride,  &LineAxis::output_stride, &LineAxis::input_weight,
+                               &LineAxis::output_weight, &LineAxis::phase_weight,  &LineAxis::middle_stride};
   return std::all_of(kFields.begin(), kFields.end(),
                      [&](auto field) { return outer.*field == inner.*field * inner.extent; });
 }
@@ -105,7 +106,7 @@ Traffic traffic_of(const Pass& pass, const Side& side, SideFields fields) {
 
 /// Instructions for each point, counted roughly from the kernels' source.
 int work_of(const Side& side) {
-  int work = side.padded ? 2 : 0;
+  int work = (side.padded ? 2 : 0) + side.fusion.work;
   for (const Map& map : side.maps) {
     if (map.kind == Map::Kind::line) work += kernels::is_cosine_or_sine(map.line) ? 14 : 6;
     if (map.kind == Map::Kind::pairs) work *= 2;
@@ -116,17 +117,16 @@ int work_of(const Side& side) {
   return work;
 }
 
-std::string describe(const Side& side) {
-  constexpr std::array<std::string_view, 3> kSlots{"input", "output", "scratch"};
-  constexpr std::array<std::string_view, 8> kMaps{"", "pairs", "tangled", "half", "folded", "chirp", "", ""};
-  std::string text(kSlots.at(static_cast<std::size_t>(side.operand.slot)));
-  if (side.padded) text += "+padding";
+int fetches_of(const Side& side, int axes) {
+  int arrays = std::max(1, side.fusion.reads);
+  int tables = 0;
   for (const Map& map : side.maps) {
-    const std::string_view name =
-        map.kind == Map::Kind::line ? name_of(map.line) : kMaps.at(static_cast<std::size_t>(map.kind));
-    if (!name.empty()) text += concat("+", name);
+    const int type = map.kind == Map::Kind::line ? kernels::cosine_type(map.line) : 0;
+    if (map.kind == Map::Kind::line && map.line == LineKind::complex_to_real && axes > 1) arrays *= 2;
+    if (type >= 3 || map.kind == Map::Kind::chirped) ++tables;
+    if (map.kind == Map::Kind::tangled) std::tie(arrays, tables) = std::pair(2 * arrays, 2 * tables + 1);
   }
-  return text;
+  return arrays + tables;
 }
 
 }  // namespace
@@ -147,11 +147,13 @@ bool Pass::needs_wide_indices() const {
     for (const LineAxis& axis : line_axes) span += std::abs(axis.*fields.stride) * (axis.extent - 1);
     for (int axis = 0; axis < request.axes; ++axis)
       span += std::abs(side.strides[axis]) * (side.extents[axis] - 1);
+    if (side.fusion) span = 2 * (span + std::abs(side.operand.offset));
     return span > kLargestOffset || side.extents[0] > kLargestPosition ||
            std::any_of(side.maps.begin(), side.maps.end(),
                        [&](const Map& map) { return map.size > kLargestPosition; });
   };
-  return too_wide(input, kInput) || too_wide(output, kOutput) || line_count() > kLargestOffset ||
+  return too_wide(input, kInput) || too_wide(output, kOutput) || too_wide(middle, kMiddle) ||
+         line_count() > kLargestOffset ||
          std::max({twiddles_before, twiddles_after, filter.padded}) > kLargestPosition;
 }
 
@@ -164,45 +166,14 @@ void analyse(Pass& pass) {
       work_of(pass.input) +
       work_of(pass.output) * (pass.request.untangle && !pass.output.maps.empty() ? 2 : 1) +
       (pass.twiddles_before + pass.twiddles_after > 0 ? kTwiddleWork : 0);
+  if (pass.request.turn != Turn::none) {
+    pass.request.middle = traffic_of(pass, pass.middle, kMiddle);
+    pass.request.extra_work += work_of(pass.middle);
+  }
+  pass.request.interleaves = pass.request.tangle && pass.request.output.order[0] != kLinesDimension &&
+                             !pass.output.maps.empty() && pass.output.maps[0].kind == Map::Kind::line;
+  pass.request.fetches = fetches_of(pass.input, pass.request.axes);
   if (pass.request.untangle) pass.request.output.bytes = pass.request.point_bytes();
-}
-
-std::string describe(const Pass& pass) {
-  const Tiling& tiling = pass.tiling;
-  std::vector<std::string> axes;
-  for (int axis = pass.request.axes - 1; axis >= 0; --axis) {
-    std::vector<int> radices;
-    for (const Digit& digit : tiling.digits) {
-      if (digit.dimension == axis + 1) radices.push_back(digit.extent);
-    }
-    axes.push_back(concat(pass.request.lengths[axis], tiling.padded > 0 ? " (convolution " : " (",
-                          join(radices, "*"), ")"));
-  }
-  return concat(describe(pass.input), " -> ", join(axes, " x "), pass.request.untangle ? " untangled" : "",
-                " -> ", describe(pass.output), "; ", tiling.lines(),
-                tiling.lines() == 1 ? " line in " : " lines in ", tiling.sweeps.size(), " steps on ",
-                tiling.blocks, " x ", tiling.threads, " threads, ", tiling.resident, " resident");
-}
-
-std::string describe(const Schedule& schedule) {
-  std::vector<std::pair<std::string, int>> lines;
-  std::size_t cursor = 0;
-  // A plan that works in pieces repeats its passes; each is listed once.
-  for (const Pass& pass : schedule.passes) {
-    const std::string line = describe(pass);
-    const bool repeats =
-        schedule.scratch_bytes > 0 && !lines.empty() && lines[cursor % lines.size()].first == line;
-    if (repeats) {
-      ++lines[cursor++ % lines.size()].second;
-    } else {
-      lines.emplace_back(line, 1);
-      cursor = 0;
-    }
-  }
-  std::string text;
-  for (const auto& [line, count] : lines)
-    text += count == 1 ? concat(line, "\n") : concat(line, "; in ", count, " pieces\n");
-  return concat(text, "scratch: ", schedule.scratch_bytes, " bytes\n");
 }
 
 }  // namespace gk::fft

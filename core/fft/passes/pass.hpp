@@ -28,6 +28,8 @@ struct Side {
   std::vector<Map> maps;  // The one next to memory first.
   bool conjugate = false;
   double scale = 1;
+  Fusion fusion;
+  bool streaming = false;  // Its lines should be the first to leave the L2 cache.
 
   [[nodiscard]] Side with(Map map) const {
     Side side = *this;
@@ -45,6 +47,8 @@ struct Convolution {
 struct Pass {
   Side input;
   Side output;
+  Side middle;  // At request.turn: the output of one transform, with its maps folded into its strides.
+  bool conjugates_after_turn = false;
   std::vector<LineAxis> line_axes;  // The fastest first.
   TileRequest request;
   int64_t twiddles_before = 0;  // The order of the roots between two passes over a long line.
@@ -54,7 +58,6 @@ struct Pass {
   Tiling tiling;
 
   [[nodiscard]] int64_t line_count() const;
-  [[nodiscard]] int64_t block_count() const { return ceil_div(line_count(), tiling.lines()) * tiling.blocks; }
 
   /// Whether an offset or a position may not fit 32 bits.
   [[nodiscard]] bool needs_wide_indices() const;
@@ -63,12 +66,22 @@ struct Pass {
 /// Orders and merges the line axes, and works out the request's traffic and extra work from the sides.
 void analyse(Pass& pass);
 
-struct Schedule {
-  std::vector<Pass> passes;
-  int64_t scratch_bytes = 0;
+/// Passes `begin` to `end` are planned for `piece` indices of a batch axis, and repeat along its `extent`.
+struct Relay {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  int64_t piece = 1;
+  int64_t extent = 1;
 };
 
-std::string describe(const Pass& pass);
-std::string describe(const Schedule& schedule);
+/// The pieces of a relay take turns on this many streams.
+inline int kTracks = atoi(getenv("GK_TRACKS") ? getenv("GK_TRACKS") : "4");
+
+struct Schedule {
+  std::vector<Pass> passes;
+  std::vector<Relay> relays;
+  int64_t scratch_bytes = 0;  // In all. The tracks' comes first.
+  int64_t track_bytes = 0;
+};
 
 }  // namespace gk::fft

@@ -1,20 +1,16 @@
 #include "core/fft/passes/planner.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "core/fft/passes/cost_model.hpp"
-#include "core/fft/passes/strategy.hpp"
+#include "core/fft/passes/relay.hpp"
 
 namespace gk::fft {
 namespace {
 
 constexpr double kImpossible = std::numeric_limits<double>::infinity();
-
-struct Choice {
-  Strategy strategy;
-  double cost = kImpossible;
-};
 
 double points_of(const Pass& pass) {
   return static_cast<double>(pass.request.points()) * static_cast<double>(pass.line_count());
@@ -25,79 +21,136 @@ double floor_of(const Pass& pass) {
   return points_of(pass) * (pass.request.input.bytes + pass.request.output.bytes) / kBytesPerCycle;
 }
 
-class Planner {
- public:
-  Planner(const DeviceLimits& limits, int64_t workspace_limit, Variation variation)
-      : tiles_(limits, variation), scratch_(workspace_limit), optimism_(std::exp(-variation.spread)) {}
-
-  Schedule plan(const Transform& transform) {
-    // The maps of a cosine or sine transform act along one axis of a tile.
-    const std::size_t widest = is_cosine_or_sine(transform.axes[0].kind) ? 1 : kMaxTileAxes;
-    split_by_axes(transform, scratch_,
-                  [&](const AxisRange& range) { plan_axes(range, transform.axes.size(), widest); });
-    return {std::move(passes_), scratch_.peak()};
-  }
-
- private:
-  /// Cuts the axes into runs that share a tile, by dynamic programming from the last axis back.
-  void plan_axes(const AxisRange& range, std::size_t count, std::size_t widest) {
-    struct Rest {
-      Choice first;
-      std::size_t next = 0;
-      double cost = kImpossible;
-    };
-    std::vector<Rest> rests(count + 1);
-    rests[count].cost = 0;
-    for (std::size_t begin = count; begin-- > 0;) {
-      for (std::size_t end = begin + 1; end <= std::min(count, begin + widest); ++end) {
-        Choice choice = choose(range(begin, end));
-        const double cost = choice.cost + rests[end].cost;
-        if (cost < rests[begin].cost) rests[begin] = {std::move(choice), end, cost};
-      }
-    }
-    if (rests[0].cost == kImpossible) fail(Status::internal, "no passes fit this device's limits.");
-    for (std::size_t begin = 0; begin < count; begin = rests[begin].next) {
-      emit(rests[begin].first.strategy, range(begin, rests[begin].next));
-    }
-  }
-
-  Choice choose(const Transform& step) {
-    Choice best;
-    for (Strategy& strategy : strategies_for(step)) {
-      const std::vector<Pass> passes = passes_for(strategy, step, {Slot::scratch, 0, step.complex_type()});
-      // Searching for tiles is what takes time, so it stops once the strategy cannot win.
-      double cost = 0;
-      for (const Pass& pass : passes) cost += optimism_ * floor_of(pass);
-      for (auto pass = passes.begin(); pass != passes.end() && cost < best.cost; ++pass) {
-        cost += tiles_.estimate(pass->request) * points_of(*pass) - optimism_ * floor_of(*pass);
-      }
-      if (cost < best.cost) best = {std::move(strategy), cost};
-    }
-    return best;
-  }
-
-  void emit(const Strategy& strategy, const Transform& step) {
-    scratch_.in_pieces(step, scratch_elements(strategy, step), [&](const Transform& piece, Operand scratch) {
-      for (Pass& pass : passes_for(strategy, piece, scratch)) {
-        if (tiles_.estimate(pass.request) == kImpossible)
-          fail(Status::internal, "a piece of the batch fits no tile.");
-        pass.tiling = tiles_.choose(pass.request);
-        passes_.push_back(std::move(pass));
-      }
-    });
-  }
-
-  TileSearch tiles_;
-  ScratchStack scratch_;
-  double optimism_;
-  std::vector<Pass> passes_;
-};
+void with_whole_batch(const Transform& transform, const std::function<void(const AxisRange&)>& use) {
+  ScratchStack unlimited(kMaxBytes);
+  split_by_axes(transform, unlimited, use);
+}
 
 }  // namespace
 
+struct Planner::Choice {
+  Strategy strategy;
+  double cost = kImpossible;
+};
+
+struct Planner::Draft {
+  Schedule schedule;
+  ScratchStack track{kMaxBytes, Slot::track};
+};
+
+Planner::Planner(const DeviceLimits& limits, int64_t workspace_limit, Variation variation)
+    : limits_(limits),
+      workspace_limit_(workspace_limit),
+      tiles_(limits, variation),
+      optimism_(std::exp(-variation.spread)) {}
+
+double Planner::cost(const Pass& pass) { return tiles_.estimate(pass.request) * points_of(pass); }
+
+Planner::Choice Planner::choose(const Transform& step) {
+  Choice best;
+  for (Strategy& strategy : strategies_for(step)) {
+    const std::vector<Pass> passes = passes_for(strategy, step, {Slot::scratch, 0, step.complex_type()});
+    // Searching for tiles is what takes time, so it stops once the strategy cannot win.
+    double total = 0;
+    for (const Pass& pass : passes) total += optimism_ * floor_of(pass);
+    for (auto pass = passes.begin(); pass != passes.end() && total < best.cost; ++pass)
+      total += cost(*pass) - optimism_ * floor_of(*pass);
+    if (total < best.cost) best = {std::move(strategy), total};
+  }
+  return best;
+}
+
+/// By dynamic programming from the last axis back.
+std::vector<Cut> Planner::cut_axes(const Transform& transform, std::size_t widest) {
+  // The maps of a cosine or sine transform act along one axis of a tile.
+  if (is_cosine_or_sine(transform.axes[0].kind)) widest = 1;
+  const std::size_t count = transform.axes.size();
+  std::vector<Cut> firsts(count);
+  std::vector<double> costs(count + 1, kImpossible);
+  costs[count] = 0;
+  with_whole_batch(transform, [&](const AxisRange& range) {
+    for (std::size_t begin = count; begin-- > 0;) {
+      for (std::size_t end = begin + 1; end <= std::min(count, begin + widest); ++end) {
+        Choice choice = choose(range(begin, end));
+        if (choice.cost + costs[end] >= costs[begin]) continue;
+        costs[begin] = choice.cost + costs[end];
+        firsts[begin] = {begin, end, std::move(choice.strategy)};
+      }
+    }
+  });
+  if (costs[0] == kImpossible) fail(Status::internal, "no passes fit this device's limits.");
+  std::vector<Cut> cuts;
+  for (std::size_t begin = 0; begin < count; begin = firsts[begin].end) cuts.push_back(firsts[begin]);
+  return cuts;
+}
+
+bool Planner::choose_strategies(const Transform& transform, std::span<Cut> cuts) {
+  bool possible = true;
+  with_whole_batch(transform, [&](const AxisRange& range) {
+    for (Cut& cut : cuts) {
+      Choice choice = choose(range(cut.begin, cut.end));
+      possible = possible && choice.cost < kImpossible;
+      cut.strategy = std::move(choice.strategy);
+    }
+  });
+  return possible;
+}
+
+/// The piece with which `cuts` should be relayed, or 0.
+int64_t Planner::piece_for(const Transform& step, std::span<const Cut> cuts,
+                           const ScratchStack& scratch) const {
+  if (scratch.slot() == Slot::track || (cuts.size() == 1 && cuts[0].strategy.factors.empty())) return 0;
+  const bool convolved =
+      std::any_of(cuts.begin(), cuts.end(), [](const Cut& cut) { return cut.strategy.convolved; });
+  if (cuts.size() > 1 && convolved) return 0;
+  return relay_piece(step, cuts.size() == 1 ? scratch_elements(cuts[0].strategy, step) : 0, limits_);
+}
+
+/// `cuts` cover the axes of `whole`.
+void Planner::emit(const Transform& whole, std::span<const Cut> cuts, ScratchStack& scratch, Draft& draft) {
+  std::vector<Pass>& passes = draft.schedule.passes;
+  if (const int64_t piece = piece_for(whole, cuts, scratch); piece > 0) {
+    const std::size_t begin = passes.size();
+    emit(first_piece(whole, piece), cuts, draft.track, draft);
+    draft.schedule.relays.push_back({begin, passes.size(), piece, whole.batch.back().extent});
+    passes[begin].input.streaming = passes.back().output.streaming = true;
+  } else if (cuts.size() == 1) {
+    const Strategy& strategy = cuts[0].strategy;
+    scratch.in_pieces(whole, scratch_elements(strategy, whole), [&](const Transform& part, Operand memory) {
+      for (Pass& pass : passes_for(strategy, part, memory)) passes.push_back(std::move(pass));
+    });
+  } else {
+    split_by_axes(whole, scratch, [&](const AxisRange& range) {
+      const auto step = [&](std::span<const Cut> some) {
+        return range(some.front().begin - cuts[0].begin, some.back().end - cuts[0].begin);
+      };
+      // Some of the axes may make a relay, with the others as its batch.
+      for (std::span<const Cut> rest = cuts; !rest.empty();) {
+        std::span<const Cut> some = rest.first(std::min(rest.size(), cuts.size() - 1));
+        while (some.size() > 1 && piece_for(step(some), some, scratch) == 0)
+          some = some.first(some.size() - 1);
+        emit(step(some), some, scratch, draft);
+        rest = rest.subspan(some.size());
+      }
+    });
+  }
+}
+
+Schedule Planner::schedule(const Transform& transform, std::span<const Cut> cuts) {
+  Draft draft;
+  ScratchStack scratch(workspace_limit_);
+  emit(transform, cuts, scratch, draft);
+  draft.schedule.track_bytes = draft.track.peak();
+  draft.schedule.scratch_bytes = kTracks * draft.track.peak() + scratch.peak();
+  return std::move(draft.schedule);
+}
+
 Schedule plan_passes(const Transform& transform, const DeviceLimits& limits, int64_t workspace_limit,
                      Variation variation) {
-  return Planner(limits, workspace_limit, variation).plan(transform);
+  Planner planner(limits, workspace_limit, variation);
+  Schedule schedule = planner.schedule(transform, planner.cut_axes(transform));
+  for (Pass& pass : schedule.passes) planner.tile(pass);
+  return schedule;
 }
 
 }  // namespace gk::fft

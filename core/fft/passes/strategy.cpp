@@ -157,6 +157,7 @@ std::vector<Pass> long_passes(const Strategy& strategy, const Transform& step, O
   End work = elements > 0 ? scratch_end(step, elements, scratch) : sink;
   work.side.conjugate = false;
   work.side.scale = 1;
+  work.side.fusion = {};
   if (is_folded(strategy, step)) {
     sink.side.maps.push_back({Map::Kind::folded, ends.lengths[0], strategy.factors[0]});
   } else if (dft_input_is_real(step.axes[0].kind)) {
@@ -171,6 +172,7 @@ Pass tile_pass(const Transform& step) {
   Pass pass{ends.input, ends.output};
   pass.request.axes = static_cast<int>(step.axes.size());
   pass.request.lengths = ends.lengths;
+  pass.request.tangle = ends.tangle;
   pass.request.untangle = ends.untangle;
   for (const LoopAxis& axis : ends.batch)
     pass.line_axes.push_back({axis.extent, axis.input_stride, axis.output_stride});

@@ -100,19 +100,23 @@ struct Choices {
   }
 };
 
-/// The first and last sweeps follow device memory. One between them is free.
+/// A sweep that touches device memory follows it. The others are free.
 Choices choices_for(const TileRequest& request, const Tiling& tiling, int index, const BankModel& model) {
   const Sweep& sweep = tiling.sweeps[index];
   const bool first = index == 0;
   const bool last = index + 1 == tiling.sweeps.size();
-  const auto result_weight = tiling.padded > 0 ? &Digit::input_weight : &Digit::output_weight;
   Choices choices;
-  if (first || !last)
+  choices.accesses = first || last ? 1 : 2;
+  if (first) {
+    choices.orders.push_back(memory_order(tiling, request.input, tiling.weight_at(0, true), sweep.digit));
+  } else if (last) {
+    choices.orders.push_back(
+        memory_order(tiling, request.output, tiling.weight_at(index, false), sweep.digit));
+  } else if (request.turn != Turn::none && sweep.is_turn()) {
+    choices.orders.push_back(
+        memory_order(tiling, request.middle, Tiling::weight_at_turn(sweep), sweep.digit));
+  } else {
     choices.orders.push_back(memory_order(tiling, request.input, &Digit::input_weight, sweep.digit));
-  if (last && !first)
-    choices.orders.push_back(memory_order(tiling, request.output, result_weight, sweep.digit));
-  if (!first && !last) {
-    choices.accesses = 2;
     choices.orders.push_back(memory_order(tiling, request.output, &Digit::output_weight, sweep.digit));
     for (int partner = 2; partner < choices.orders[0].size(); ++partner) {
       DigitList order = choices.orders[0];

@@ -8,6 +8,7 @@
 #include "core/fft/factors.hpp"
 #include "core/fft/passes/cost_model.hpp"
 #include "core/fft/passes/radices.hpp"
+#include "core/fft/passes/sweep_order.hpp"
 #include "core/fft/passes/tile_layout.hpp"
 
 namespace gk::fft {
@@ -57,7 +58,9 @@ class Enumeration {
     } else {
       try_one_axis(length, request_.convolution, 4);
       constexpr int kAlwaysDirect = 31;
-      if (!request_.convolution && largest_prime_factor(length) > kAlwaysDirect) try_bluestein(length);
+      if (!request_.convolution && request_.turn == Turn::none &&
+          largest_prime_factor(length) > kAlwaysDirect)
+        try_bluestein(length);
     }
     return std::move(best_);
   }
@@ -95,7 +98,8 @@ class Enumeration {
     for (int axis = 0; axis < kMaxTileAxes; ++axis) {
       const auto length = static_cast<int>(request_.lengths[axis]);
       for (const Radices& set : radix_sets(length, request_.is_double, request_.axes == 2 ? 2 : 1)) {
-        const std::vector<Radices> orders = axis == slowest_axis() ? radix_orders(set) : std::vector{set};
+        const std::vector<Radices> orders =
+            axis == slowest_axis(request_) ? radix_orders(set) : std::vector{set};
         sets[axis].insert(sets[axis].end(), orders.begin(), orders.end());
       }
     }
@@ -109,54 +113,8 @@ class Enumeration {
     }
   }
 
-  [[nodiscard]] int slowest_axis() const {
-    const auto& order = request_.input.order;
-    return (order[request_.axes] == kLinesDimension ? order[request_.axes - 1] : order[request_.axes]) - 1;
-  }
-
-  /// The first and last sweeps are along the slowest axis where they can be, which leaves the threads free
-  /// to run along whole rows of memory.
   void try_radices(const std::array<Radices, kMaxTileAxes>& radices, int padded) {
-    Tiling tiling;
-    tiling.padded = padded;
-    tiling.digits.push_back({});
-    const auto add_digits = [&](int axis, int begin, int end) {
-      for (int i = begin; i < end; ++i) {
-        Digit digit{axis + 1, radices[axis][i], 1, 1};
-        for (int j = 0; j < radices[axis].size(); ++j) {
-          if (j != i) (j > i ? digit.input_weight : digit.output_weight) *= radices[axis][j];
-        }
-        tiling.sweeps.push_back({Role::forward, tiling.digits.size()});
-        tiling.digits.push_back(digit);
-      }
-    };
-    const int slowest = slowest_axis();
-    add_digits(slowest, 0, 1);
-    for (int i = 0; i <= request_.axes; ++i) {
-      const int axis = request_.input.order[i] - 1;
-      if (axis >= 0) add_digits(axis, axis == slowest ? 1 : 0, radices[axis].size());
-    }
-    if (padded > 0) {
-      tiling.sweeps.back().role = Role::convolve;
-      for (int digit = tiling.digits.size() - 2; digit > 0; --digit)
-        tiling.sweeps.push_back({Role::backward, digit});
-    }
-
-    // A sweep that only copies runs along a digit of extent 1.
-    const int spare = tiling.digits.size();
-    const bool short_rows = padded == 0 && request_.points() <= 128;
-    if (request_.untangle || short_rows) tiling.digits.push_back({});
-    if (request_.untangle) tiling.sweeps.push_back({Role::untangle, spare});
-    try_lines(tiling);
-    if (!short_rows || request_.points() == 1) return;
-    // Short rows may pass through shared memory on their way in and out, so that warps move whole runs.
-    if (request_.output.order[0] != kLinesDimension && !request_.untangle)
-      tiling.sweeps.push_back({Role::copy, spare});
-    try_lines(tiling);
-    if (request_.input.order[0] == kLinesDimension) return;
-    tiling.sweeps.push_back({Role::copy, spare});
-    std::rotate(tiling.sweeps.begin(), tiling.sweeps.end() - 1, tiling.sweeps.end());
-    try_lines(tiling);
+    for (const Tiling& tiling : sweep_orders(request_, radices, padded)) try_lines(tiling);
   }
 
   void try_lines(Tiling tiling) {
@@ -174,9 +132,8 @@ class Enumeration {
       if (lines > 1 && bytes > kLargestRowBytes && (!columns || lines * narrowest > kLongestRun)) break;
       tiling.digits[0].extent = lines;
       for (int blocks = 1; blocks <= limits_.largest_cluster; ++blocks) {
-        if (blocks > 1 &&
-            (bytes < 4 * int64_t{kSmallestClusterPart} || bytes / blocks < kSmallestClusterPart ||
-             tiling.sweeps[0].digit != 1 || tiling.sweeps.size() == 1))
+        if (blocks > 1 && (bytes < 4 * int64_t{kSmallestClusterPart} ||
+                           bytes / blocks < kSmallestClusterPart || !suits_a_cluster(tiling)))
           break;
         if (tiling.digits[1].extent % blocks == 0 && bytes / blocks <= limits_.shared_bytes_per_block)
           try_cluster(tiling, blocks);
@@ -184,10 +141,20 @@ class Enumeration {
     }
   }
 
+  static bool suits_a_cluster(const Tiling& tiling) {
+    return tiling.sweeps.size() > 1 && tiling.sweeps[0].role != Role::copy &&
+           tiling.sweeps.back().role != Role::copy;
+  }
+
   void try_cluster(Tiling tiling, int blocks) {
     tiling.blocks = blocks;
-    for (Sweep& sweep : tiling.sweeps)
-      sweep.cluster_wide = blocks > 1 && (sweep.digit == 1 || sweep.role == Role::untangle);
+    if (blocks == 1 && request_.interleaves && tiling.padded == 0)
+      tiling.sweeps.push_back({Role::drain, tiling.digits.size() - 1});
+    if (tiling.mirrors_are_local() && tiling.digits[1].extent / blocks % 2 != 0) return;
+    for (Sweep& sweep : tiling.sweeps) {
+      sweep.cluster_wide =
+          blocks > 1 && (sweep.digit == 1 || (takes_mirrors(sweep.role) && !tiling.mirrors_are_local()));
+    }
     try_threads(tiling);
   }
 
@@ -208,7 +175,7 @@ class Enumeration {
       tiling.threads = threads;
       const int most_held = std::min(per_thread, request_.is_double ? 16 : 32);
       try_holding(tiling, largest);
-      if (most_held >= 2 * tiling.digits[tiling.sweeps[0].digit].extent && most_held > largest)
+      if (most_held >= 2 * std::max(2, tiling.digits[tiling.sweeps[0].digit].extent) && most_held > largest)
         try_holding(tiling, most_held);
     }
   }
@@ -219,10 +186,11 @@ class Enumeration {
       const auto turns = static_cast<int>(ceil_div(tiling.items(sweep), tiling.threads));
       const int extent = tiling.digits[sweep.digit].extent;
       const int most = std::clamp(held / (extent == 1 ? 2 : extent), 1, turns);
-      sweep.batch = static_cast<int>(
-          ceil_div(turns, ceil_div(turns, sweep.role == Role::untangle ? std::min(most, 4) : most)));
+      // Only the first step waits for device memory; for the others, a longer batch is just more code.
+      const bool is_short = takes_mirrors(sweep.role) && sweep.role != Role::tangle;
+      sweep.batch = static_cast<int>(ceil_div(turns, ceil_div(turns, is_short ? std::min(most, 4) : most)));
     }
-    const auto registers = static_cast<int>(round_up(registers_for(held, request_.is_double), 8));
+    const auto registers = static_cast<int>(round_up(registers_for(request_, tiling), 8));
     const int warps = kRegistersPerScheduler / (registers * kWarp) * kSchedulers;
     tiling.resident = std::min(
         {kMostResident, warps * kWarp / tiling.threads, limits_.threads_per_multiprocessor / tiling.threads});
@@ -257,6 +225,7 @@ double TileSearch::estimate(const TileRequest& request) {
 }
 
 const Tiling& TileSearch::choose(const TileRequest& request) {
+  if (std::isinf(estimate(request))) fail(Status::internal, "a pass fits no tile.");
   std::vector<Tiling>& shortlist = shortlists_.at(request);
   if (!shortlist.at(0).orders.empty()) return shortlist[0];
   std::size_t best = 0;

@@ -21,7 +21,7 @@ class TileSearch {
   /// Cycles for each point; infinite if no tile fits.
   double estimate(const TileRequest& request);
 
-  /// The best tiling, laid out. The estimate must be finite.
+  /// The best tiling, laid out.
   const Tiling& choose(const TileRequest& request);
 
  private:

@@ -1,6 +1,7 @@
 // How one pass's tile is cut into digits and dealt out to threads. kernels/tile.cuh has the terms.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "core/base/arithmetic.hpp"
@@ -17,11 +18,12 @@ struct DeviceLimits {
   int shared_bytes_per_multiprocessor = 64 << 10;
   int threads_per_multiprocessor = 1024;
   int largest_cluster = 1;
-  int double_slowdown = 32;  // How many float operations take as long as one on doubles.
+  int double_slowdown = 32;   // How many float operations take as long as one on doubles.
+  int cache_bytes = 4 << 20;  // Of the L2 cache.
 };
 
 /// An H100 or H200, for planning where there is no GPU.
-constexpr DeviceLimits kHopper{90, 227 << 10, 228 << 10, 2048, 16, 2};
+constexpr DeviceLimits kHopper{90, 227 << 10, 228 << 10, 2048, 16, 2, 50 << 20};
 
 /// A tile's dimensions are its lines, and then its axes.
 constexpr int kLinesDimension = 0;
@@ -36,16 +38,29 @@ struct Traffic {
   auto operator<=>(const Traffic&) const = default;
 };
 
+/// Where two transforms share a pass, what lies between them.
+enum class Turn {
+  none,
+  complex,   // The last sweep of one is the first of the other.
+  spectrum,  // The half spectrum of real values.
+  pairs,     // Real values.
+};
+
 /// All that the choice of a tiling depends on. The number of lines is not part of it.
 struct TileRequest {
   bool is_double = false;
   int axes = 1;
   std::array<int64_t, kMaxTileAxes> lengths{1, 1, 1};
   bool convolution = false;  // Forward, multiply and back, where a plain tile only goes forward.
-  bool untangle = false;     // Ends with the step that finishes a packed real transform.
-  int extra_work = 0;        // Instructions a point in the loads, stores and twiddles round the DFT.
+  bool tangle = false;       // Starts with the step that prepares a packed complex-to-real transform.
+  bool interleaves = false;  // Its results are rows of a DCT or DST of type 3; see kernels::drain_step().
+  Turn turn = Turn::none;
+  bool untangle = false;  // Ends with the step that finishes a packed real transform.
+  int extra_work = 0;     // Instructions a point in the loads, stores and twiddles round the DFT.
+  int fetches = 1;        // Values that are read from memory for each point that is loaded.
   Traffic input;
   Traffic output;
+  Traffic middle;  // At the turn.
 
   [[nodiscard]] int point_bytes() const { return is_double ? 16 : 8; }
   [[nodiscard]] int64_t points() const { return lengths[0] * lengths[1] * lengths[2]; }
@@ -53,6 +68,7 @@ struct TileRequest {
 };
 
 constexpr int kMaxDigits = 12;
+constexpr int kMaxSweeps = 18;
 
 using DigitList = InlineVector<int, kMaxDigits>;
 
@@ -64,18 +80,38 @@ struct Digit {
   int stride = 0;  // In shared memory.
 };
 
-enum class Role { forward, convolve, backward, copy, untangle };
+/// A forward sweep takes a digit from the order of positions to that of frequencies, and a backward one
+/// returns it.
+enum class Role {
+  forward,
+  backward,
+  convolve,  // Forward and at once backward.
+  pivot,     // Backward and at once forward.
+  // The rest transform no digit.
+  copy,
+  drain,
+  tangle,
+  retangle,
+  untangle,
+};
+
+/// Whether an item is a frequency and its mirror image.
+constexpr bool takes_mirrors(Role role) { return role >= Role::tangle; }
 
 struct Sweep {
   Role role = Role::forward;
   int digit = 0;
   bool cluster_wide = false;
   int batch = 1;
+
+  [[nodiscard]] bool is_turn() const {
+    return role == Role::convolve || role == Role::pivot || role == Role::retangle;
+  }
 };
 
 struct Tiling {
   InlineVector<Digit, kMaxDigits> digits;
-  InlineVector<Sweep, kMaxDigits> sweeps;
+  InlineVector<Sweep, kMaxSweeps> sweeps;
   int threads = 32;
   int blocks = 1;    // In a cluster.
   int resident = 1;  // Blocks that a multiprocessor should hold at once.
@@ -90,6 +126,29 @@ struct Tiling {
 
   [[nodiscard]] int lines() const { return digits[0].extent; }
 
+  /// Whether a cluster deals digit 1 out in pairs of opposite frequencies, so that untangling stays in a
+  /// block.
+  [[nodiscard]] bool mirrors_are_local() const {
+    return blocks > 1 && padded == 0 && std::any_of(sweeps.begin(), sweeps.end(), [](const Sweep& sweep) {
+             return takes_mirrors(sweep.role);
+           });
+  }
+
+  /// The weights that give a point's place in device memory where sweep `index` reads it, or else after that.
+  [[nodiscard]] int Digit::*weight_at(int index, bool reading) const {
+    for (int i = reading ? index - 1 : index; i >= 0; --i) {
+      if (sweeps[i].role < Role::copy)
+        return sweeps[i].role == Role::forward || sweeps[i].role == Role::pivot ? &Digit::output_weight
+                                                                                : &Digit::input_weight;
+    }
+    return sweeps[0].role == Role::tangle ? &Digit::output_weight : &Digit::input_weight;
+  }
+
+  /// The same for the array at the turn.
+  [[nodiscard]] static int Digit::*weight_at_turn(const Sweep& sweep) {
+    return sweep.role == Role::pivot ? &Digit::input_weight : &Digit::output_weight;
+  }
+
   [[nodiscard]] int block_points() const {
     int points = 1;
     for (const Digit& digit : digits) points *= digit.extent;
@@ -99,7 +158,8 @@ struct Tiling {
   /// The items of a sweep for each block.
   [[nodiscard]] int items(const Sweep& sweep) const {
     const int count = static_cast<int>(ceil_div(block_points(), digits[sweep.digit].extent));
-    return sweep.role == Role::untangle ? count / 2 + lines() : count;
+    if (takes_mirrors(sweep.role)) return count / 2 + lines();
+    return sweep.role == Role::drain ? 2 * count : count;
   }
 };
 

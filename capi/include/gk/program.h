@@ -1,0 +1,173 @@
+/* Programs: pointwise operations, reductions and transforms, which gk cuts into as few passes as it can. */
+#ifndef GK_PROGRAM_H
+#define GK_PROGRAM_H
+
+#include "gk/fft.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** A graph of arrays of fixed types and shapes. It is built by the functions below, each of which adds a
+ * value, and is fixed once it has been executed or described. A call that fails changes nothing that it
+ * computes. Values are numbers that mean something only within their program, which holds at most 65,536. */
+typedef struct gk_program gk_program;
+
+/** The functions of these names in the array API standard, with NumPy's broadcasting and promotion.
+ *  Those before GK_OP_WHERE take two operands; it takes a condition and two more; the rest take one. */
+typedef int32_t gk_operation;
+enum {
+  GK_OP_ADD = 1,
+  GK_OP_SUBTRACT = 2,
+  GK_OP_MULTIPLY = 3,
+  GK_OP_DIVIDE = 4,
+  GK_OP_FLOOR_DIVIDE = 5,
+  GK_OP_REMAINDER = 6,
+  GK_OP_POW = 7,
+  GK_OP_MAXIMUM = 8,
+  GK_OP_MINIMUM = 9,
+  GK_OP_ATAN2 = 10,
+  GK_OP_HYPOT = 11,
+  GK_OP_COPYSIGN = 12,
+  GK_OP_EQUAL = 13,
+  GK_OP_NOT_EQUAL = 14,
+  GK_OP_LESS = 15,
+  GK_OP_LESS_EQUAL = 16,
+  GK_OP_BITWISE_AND = 17,
+  GK_OP_BITWISE_OR = 18,
+  GK_OP_BITWISE_XOR = 19,
+  GK_OP_BITWISE_LEFT_SHIFT = 20,
+  GK_OP_BITWISE_RIGHT_SHIFT = 21,
+  GK_OP_WHERE = 22,
+  GK_OP_BITWISE_INVERT = 23,
+  GK_OP_NEGATIVE = 24,
+  GK_OP_ABS = 25,
+  GK_OP_SIGN = 26,
+  GK_OP_CONJ = 27,
+  GK_OP_REAL = 28,
+  GK_OP_IMAG = 29,
+  GK_OP_ISNAN = 30,
+  GK_OP_ISINF = 31,
+  GK_OP_ISFINITE = 32,
+  GK_OP_FLOOR = 33,
+  GK_OP_CEIL = 34,
+  GK_OP_TRUNC = 35,
+  GK_OP_ROUND = 36,
+  GK_OP_SQRT = 37,
+  GK_OP_EXP = 38,
+  GK_OP_EXPM1 = 39,
+  GK_OP_LOG = 40,
+  GK_OP_LOG1P = 41,
+  GK_OP_LOG2 = 42,
+  GK_OP_LOG10 = 43,
+  GK_OP_SIN = 44,
+  GK_OP_COS = 45,
+  GK_OP_TAN = 46,
+  GK_OP_ASIN = 47,
+  GK_OP_ACOS = 48,
+  GK_OP_ATAN = 49,
+  GK_OP_SINH = 50,
+  GK_OP_COSH = 51,
+  GK_OP_TANH = 52,
+  GK_OP_ASINH = 53,
+  GK_OP_ACOSH = 54,
+  GK_OP_ATANH = 55
+};
+
+typedef int32_t gk_reduction;
+enum {
+  GK_REDUCE_SUM = 1,
+  GK_REDUCE_PROD = 2,
+  GK_REDUCE_MIN = 3,
+  GK_REDUCE_MAX = 4,
+  /** The first such position, counted in C order over the reduced axes. */
+  GK_REDUCE_ARGMIN = 5,
+  GK_REDUCE_ARGMAX = 6,
+  GK_REDUCE_MEAN = 7
+};
+
+/** Which part of a convolution is kept, as in scipy.signal. */
+typedef int32_t gk_convolution_mode;
+enum { GK_MODE_FULL = 0, GK_MODE_SAME = 1, GK_MODE_VALID = 2 };
+
+GK_API gk_status GK_CALL gk_program_create(gk_context* context, gk_program** program);
+GK_API gk_status GK_CALL gk_program_retain(gk_program* program);
+GK_API gk_status GK_CALL gk_program_release(gk_program* program);
+
+/** Adds the next input. One of rank 0 that is given in host memory is passed by value, at no cost. */
+GK_API gk_status GK_CALL gk_program_input(gk_program* program, gk_dtype dtype, int32_t rank,
+                                          const int64_t* shape, int32_t* value);
+
+/** Takes a copy of `buffer`. Transforms and reductions of nothing but constants are worked out once and kept,
+ *  so a program that convolves with a constant keeps that kernel's spectrum. */
+GK_API gk_status GK_CALL gk_program_constant(gk_program* program, gk_buffer* buffer, int32_t* value);
+
+/** The int64 numbers from 0 to `length` - 1. They take no memory. */
+GK_API gk_status GK_CALL gk_program_index(gk_program* program, int64_t length, int32_t* value);
+
+GK_API gk_status GK_CALL gk_program_apply(gk_program* program, gk_operation operation, int32_t operand_count,
+                                          const int32_t* operands, int32_t* value);
+
+/** A complex number gives its real part to a real or an integer type. */
+GK_API gk_status GK_CALL gk_program_cast(gk_program* program, int32_t operand, gk_dtype dtype,
+                                         int32_t* value);
+
+/** Slices, flips, permutes, broadcasts, pads or takes sliding windows. The first element is at index `starts`
+ * of the operand, which has an entry for each of its axes. A move along axis d of the view is one of
+ * `steps[d]` along axis `sources[d]` of the operand, or none if that is -1. What lies outside the operand is
+ * zero. */
+GK_API gk_status GK_CALL gk_program_view(gk_program* program, int32_t operand, int32_t rank,
+                                         const int64_t* shape, const int64_t* sources, const int64_t* steps,
+                                         int32_t start_count, const int64_t* starts, int32_t* value);
+
+/** Keeps the elements in C order. */
+GK_API gk_status GK_CALL gk_program_reshape(gk_program* program, int32_t operand, int32_t rank,
+                                            const int64_t* shape, int32_t* value);
+
+GK_API gk_status GK_CALL gk_program_concatenate(gk_program* program, int32_t operand_count,
+                                                const int32_t* operands, int32_t axis, int32_t* value);
+
+/** The result has the axes that are not among `axes`. NULL means the last `axis_count`, here and below. */
+GK_API gk_status GK_CALL gk_program_reduce(gk_program* program, gk_reduction reduction, int32_t operand,
+                                           int32_t axis_count, const int32_t* axes, int32_t* value);
+
+/** The arguments are those of gk_fft_plan_create(). Of the options, only norm, type and orthogonalize apply.
+ */
+GK_API gk_status GK_CALL gk_program_transform(gk_program* program, gk_fft_kind kind, int32_t operand,
+                                              int32_t axis_count, const int32_t* axes, const int64_t* lengths,
+                                              const gk_fft_options* options, int32_t* value);
+
+/** As scipy.signal.fftconvolve, by overlap-save where that is faster. The arrays have the same rank, and
+ * their other axes broadcast. Integers are convolved in double precision. */
+GK_API gk_status GK_CALL gk_program_convolve(gk_program* program, int32_t signal, int32_t kernel,
+                                             int32_t axis_count, const int32_t* axes,
+                                             gk_convolution_mode mode, int32_t* value);
+
+/** The convolution with the kernel reversed and conjugated. */
+GK_API gk_status GK_CALL gk_program_correlate(gk_program* program, int32_t signal, int32_t kernel,
+                                              int32_t axis_count, const int32_t* axes,
+                                              gk_convolution_mode mode, int32_t* value);
+
+/** Makes a value the next output. What no output needs is never worked out. */
+GK_API gk_status GK_CALL gk_program_output(gk_program* program, int32_t operand);
+
+GK_API gk_status GK_CALL gk_program_get_dtype(gk_program* program, int32_t operand, gk_dtype* dtype);
+GK_API gk_status GK_CALL gk_program_get_rank(gk_program* program, int32_t operand, int32_t* rank);
+GK_API gk_status GK_CALL gk_program_get_extent(gk_program* program, int32_t operand, int32_t axis,
+                                               int64_t* extent);
+
+/** Queues the program on `buffers`: its inputs and then its outputs, of any strides and in any memory.
+ * Outputs may overlap inputs, which are then read as they were. The first execution with each set of strides
+ * compiles the kernels, or reads them from the cache. */
+GK_API gk_status GK_CALL gk_program_execute(gk_program* program, int32_t buffer_count,
+                                            gk_buffer* const* buffers);
+
+/** The passes for C-ordered arrays on the device, a line each, for people to read. This compiles them.
+ *  The text lives as long as the program. */
+GK_API gk_status GK_CALL gk_program_describe(gk_program* program, const char** text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

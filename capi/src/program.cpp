@@ -1,0 +1,205 @@
+#include "core/program/program.hpp"
+
+#include <numeric>
+
+#include "capi/src/handles.hpp"
+#include "core/program/convolution.hpp"
+
+using namespace gk;
+using namespace gk::capi;
+using program::Graph;
+
+struct gk_program {
+  static constexpr std::uint32_t kTag = 0x676b5047;
+  static constexpr const char* kName = "gk_program";
+  Handle handle;
+  program::Program program;
+};
+
+namespace {
+
+#define GK_SAME_NUMBER(name, c_name, ...) \
+  static_assert(static_cast<int>(program::Operation::name) == GK_OP_##c_name);
+GK_OPERATIONS(GK_SAME_NUMBER)
+#undef GK_SAME_NUMBER
+static_assert(static_cast<int>(program::Reduction::mean) == GK_REDUCE_MEAN);
+
+program::Program& program_of(gk_program* program) { return unwrap(program, "program").program; }
+
+template <class Change>
+gk_status build(gk_program* program, int32_t* value, Change change) {
+  return guarded([&] {
+    int32_t& made = result(value, "value");
+    made = program_of(program).build(change);
+  });
+}
+
+template <class T>
+std::vector<T> read_list(int32_t count, const T* values, const char* name) {
+  if (count < 0 || static_cast<std::size_t>(count) > program::kMaxNodes)
+    reject("the count of ", name, " is ", count, ".");
+  if (count > 0 && values == nullptr) reject(name, " is null, but must have ", count, " entries.");
+  return {values, values + count};
+}
+
+std::vector<int> read_axes(int32_t count, const int32_t* axes) {
+  if (axes != nullptr || count < 0 || count > GK_MAX_RANK) return read_list(count, axes, "axes");
+  std::vector<int> last(count);
+  std::iota(last.begin(), last.end(), -count);
+  return last;
+}
+
+program::Mode read_mode(gk_convolution_mode mode) {
+  return read_enum(mode, program::Mode::full, program::Mode::valid, "mode");
+}
+
+}  // namespace
+
+gk_status GK_CALL gk_program_create(gk_context* context, gk_program** program) {
+  return guarded([&] {
+    gk_program*& created = result(program, "program");
+    const std::shared_ptr<Context>& owner = unwrap(context, "context").handle.context;
+    created = new gk_program{{gk_program::kTag, owner}, program::Program(owner)};
+  });
+}
+
+gk_status GK_CALL gk_program_retain(gk_program* program) { return retain(program, "program"); }
+
+gk_status GK_CALL gk_program_release(gk_program* program) { return release(program, "program"); }
+
+gk_status GK_CALL gk_program_input(gk_program* program, gk_dtype dtype, int32_t rank, const int64_t* shape,
+                                   int32_t* value) {
+  return build(program, value, [&](Graph& /*graph*/) {
+    const Layout layout = read_layout(dtype, rank, shape, nullptr);
+    return program->program.add_input(layout.dtype, layout.shape);
+  });
+}
+
+gk_status GK_CALL gk_program_constant(gk_program* program, gk_buffer* buffer, int32_t* value) {
+  return build(program, value, [&](Graph& /*graph*/) {
+    return program->program.add_constant(unwrap_in(program->handle, buffer, "buffer"));
+  });
+}
+
+gk_status GK_CALL gk_program_index(gk_program* program, int64_t length, int32_t* value) {
+  return build(program, value, [&](Graph& graph) { return graph.index(length); });
+}
+
+gk_status GK_CALL gk_program_apply(gk_program* program, gk_operation operation, int32_t operand_count,
+                                   const int32_t* operands, int32_t* value) {
+  return build(program, value, [&](Graph& graph) {
+    const auto last = static_cast<program::Operation>(program::kOperations.size());
+    return graph.apply(read_enum(operation, program::Operation::add, last, "operation"),
+                       read_list(operand_count, operands, "operands"));
+  });
+}
+
+gk_status GK_CALL gk_program_cast(gk_program* program, int32_t operand, gk_dtype dtype, int32_t* value) {
+  return build(program, value, [&](Graph& graph) {
+    return graph.cast(operand, read_layout(dtype, 0, nullptr, nullptr).dtype);
+  });
+}
+
+gk_status GK_CALL gk_program_view(gk_program* program, int32_t operand, int32_t rank, const int64_t* shape,
+                                  const int64_t* sources, const int64_t* steps, int32_t start_count,
+                                  const int64_t* starts, int32_t* value) {
+  return build(program, value, [&](Graph& graph) {
+    const Extents extents = read_layout(GK_INT8, rank, shape, nullptr).shape;
+    if (start_count != std::ssize(graph[operand].shape))
+      reject("there are ", start_count, " starts, but the operand has ", graph[operand].shape.size(),
+             " dimensions.");
+    program::IndexMap map;
+    for (const int64_t start : read_list(start_count, starts, "starts"))
+      map.push_back({start, Extents(rank)});
+    const Extents walked = read_list(rank, sources, "sources");
+    const Extents strides = read_list(rank, steps, "steps");
+    for (int axis = 0; axis < rank; ++axis) {
+      if (walked[axis] < -1 || walked[axis] >= start_count)
+        reject("sources[", axis, "] is ", walked[axis], ", but the operand has ", start_count,
+               " dimensions.");
+      if (walked[axis] >= 0) map[walked[axis]].strides[axis] = strides[axis];
+    }
+    return graph.view(operand, extents, std::move(map));
+  });
+}
+
+gk_status GK_CALL gk_program_reshape(gk_program* program, int32_t operand, int32_t rank, const int64_t* shape,
+                                     int32_t* value) {
+  return build(program, value, [&](Graph& graph) {
+    return graph.reshape(operand, read_layout(GK_INT8, rank, shape, nullptr).shape);
+  });
+}
+
+gk_status GK_CALL gk_program_concatenate(gk_program* program, int32_t operand_count, const int32_t* operands,
+                                         int32_t axis, int32_t* value) {
+  return build(program, value, [&](Graph& graph) {
+    return graph.concatenate(read_list(operand_count, operands, "operands"), axis);
+  });
+}
+
+gk_status GK_CALL gk_program_reduce(gk_program* program, gk_reduction reduction, int32_t operand,
+                                    int32_t axis_count, const int32_t* axes, int32_t* value) {
+  return build(program, value, [&](Graph& graph) {
+    return graph.reduce(read_enum(reduction, program::Reduction::sum, program::Reduction::mean, "reduction"),
+                        operand, read_axes(axis_count, axes));
+  });
+}
+
+gk_status GK_CALL gk_program_transform(gk_program* program, gk_fft_kind kind, int32_t operand,
+                                       int32_t axis_count, const int32_t* axes, const int64_t* lengths,
+                                       const gk_fft_options* options, int32_t* value) {
+  return build(program, value, [&](Graph& graph) {
+    return graph.transform(operand, read_request(kind, program->program.layout_of(operand), axis_count, axes,
+                                                 lengths, read_options(options)));
+  });
+}
+
+gk_status GK_CALL gk_program_convolve(gk_program* program, int32_t signal, int32_t kernel, int32_t axis_count,
+                                      const int32_t* axes, gk_convolution_mode mode, int32_t* value) {
+  return build(program, value, [&](Graph& graph) {
+    return convolve(graph, signal, kernel, read_axes(axis_count, axes), read_mode(mode));
+  });
+}
+
+gk_status GK_CALL gk_program_correlate(gk_program* program, int32_t signal, int32_t kernel,
+                                       int32_t axis_count, const int32_t* axes, gk_convolution_mode mode,
+                                       int32_t* value) {
+  return build(program, value, [&](Graph& graph) {
+    const std::vector<int> along = read_axes(axis_count, axes);
+    return convolve(graph, signal, reflected(graph, kernel, along), along, read_mode(mode));
+  });
+}
+
+gk_status GK_CALL gk_program_output(gk_program* program, int32_t operand) {
+  return guarded([&] { program_of(program).add_output(operand); });
+}
+
+gk_status GK_CALL gk_program_get_dtype(gk_program* program, int32_t operand, gk_dtype* dtype) {
+  return guarded(
+      [&] { result(dtype, "dtype") = static_cast<gk_dtype>(program_of(program).layout_of(operand).dtype); });
+}
+
+gk_status GK_CALL gk_program_get_rank(gk_program* program, int32_t operand, int32_t* rank) {
+  return guarded([&] {
+    result(rank, "rank") = static_cast<int32_t>(program_of(program).layout_of(operand).shape.size());
+  });
+}
+
+gk_status GK_CALL gk_program_get_extent(gk_program* program, int32_t operand, int32_t axis, int64_t* extent) {
+  return guarded(
+      [&] { result(extent, "extent") = along_axis(program_of(program).layout_of(operand).shape, axis); });
+}
+
+gk_status GK_CALL gk_program_execute(gk_program* program, int32_t buffer_count, gk_buffer* const* buffers) {
+  return guarded([&] {
+    gk_program& owner = unwrap(program, "program");
+    std::vector<Buffer> given;
+    for (gk_buffer* buffer : read_list(buffer_count, buffers, "buffers"))
+      given.push_back(unwrap_in(owner.handle, buffer, "a buffer"));
+    owner.program.execute(given);
+  });
+}
+
+gk_status GK_CALL gk_program_describe(gk_program* program, const char** text) {
+  return guarded([&] { result(text, "text") = program_of(program).describe(); });
+}

@@ -1,0 +1,182 @@
+#include "core/backend/cpu/cpu_pointwise.hpp"
+
+#include <algorithm>
+
+#include "core/backend/cpu/interpreter.hpp"
+#include "core/backend/cpu/term_loops.hpp"
+#include "core/platform/threads.hpp"
+#include "kernels/folds.cuh"
+
+namespace gk::cpu {
+namespace {
+
+using program::Reduction;
+
+constexpr int64_t kBlock = Interpreter::kBlock;
+constexpr int64_t kElementsPerTask = 64 * kBlock;
+
+class CpuMap final : public Routine {
+ public:
+  CpuMap(program::Expression expression, int threads)
+      : expression_(std::move(expression)), threads_(threads) {}
+
+  void run(Addresses arrays) const override {
+    platform::parallel_ranges(program::count_of(expression_.shape), kElementsPerTask, threads_,
+                              [&](int64_t begin, int64_t end) {
+                                Interpreter interpreter(expression_, arrays);
+                                for (; begin < end; begin += kBlock)
+                                  interpreter.evaluate(begin, std::min(kBlock, end - begin));
+                              });
+  }
+
+ private:
+  program::Expression expression_;
+  int threads_;
+};
+
+/// The loops of one fold on one type. States are opaque to their caller.
+struct FoldLoops {
+  int64_t state_bytes;
+  /// Folds `rows` consecutive runs of `count` values into a state each. A run starts at `position` in its
+  /// row.
+  void (*fold_runs)(const void* values, int64_t rows, int64_t count, int64_t position, void* states);
+  void (*join)(void* states, const void* others, int64_t count);
+  void (*finish)(const void* states, void* results, int64_t count);
+};
+
+template <class Fold, class T>
+constexpr FoldLoops loops_of() {
+  using State = typename Fold::State;
+  const auto fold_runs = [](const void* values, int64_t rows, int64_t count, int64_t position, void* states) {
+    // Separate lanes keep the processor busy, and a sum's rounding small.
+    constexpr int64_t kLanes = 8;
+    for (int64_t row = 0; row < rows; ++row) {
+      const auto element = [&](int64_t j) {
+        return Fold::of(value_at<T>(values, row * count + j), position + j);
+      };
+      State state = element(0);
+      int64_t j = 1;
+      if (count >= 4 * kLanes) {
+        std::array<State, kLanes> lanes;
+        for (State& lane : lanes) lane = element(j++);
+        for (; j + kLanes <= count; j += kLanes) {
+          for (int64_t i = 0; i < kLanes; ++i) lanes[i] = Fold::join(lanes[i], element(j + i));
+        }
+        for (const State& lane : lanes) state = Fold::join(state, lane);
+      }
+      for (; j < count; ++j) state = Fold::join(state, element(j));
+      static_cast<State*>(states)[row] = state;
+    }
+  };
+  const auto join = [](void* states, const void* others, int64_t count) {
+    auto* const into = static_cast<State*>(states);
+    for (int64_t i = 0; i < count; ++i) into[i] = Fold::join(into[i], static_cast<const State*>(others)[i]);
+  };
+  const auto finish = [](const void* states, void* results, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) {
+      const auto result = Fold::result(static_cast<const State*>(states)[i]);
+      std::copy_n(reinterpret_cast<const std::byte*>(&result), sizeof result,
+                  static_cast<std::byte*>(results) + i * sizeof result);
+    }
+  };
+  return {sizeof(State), fold_runs, join, finish};
+}
+
+FoldLoops loops_for(Reduction reduction, DType type) {
+  namespace fold = kernels::fold;
+  return with_element(type, [&]<DType Type, class T>(Element<Type, T>) {
+    if constexpr (Type != DType::float16 && sizeof(T) >= 4) {
+      if (reduction == Reduction::sum) return loops_of<fold::sum<T>, T>();
+      if (reduction == Reduction::prod) return loops_of<fold::prod<T>, T>();
+    }
+    if constexpr (Type != DType::float16 && !is_complex(Type)) {
+      if (reduction == Reduction::min) return loops_of<fold::min<T>, T>();
+      if (reduction == Reduction::max) return loops_of<fold::max<T>, T>();
+      if (reduction == Reduction::argmin) return loops_of<fold::argmin<T>, T>();
+      if (reduction == Reduction::argmax) return loops_of<fold::argmax<T>, T>();
+    }
+    return FoldLoops{};
+  });
+}
+
+/// A task folds one part of each of a group of rows. Parts are then joined in pairs, whatever the threads.
+class CpuReduction final : public Routine {
+ public:
+  CpuReduction(program::Reduce reduce, int threads)
+      : reduce_(std::move(reduce)),
+        loops_(loops_for(reduce_.reduction, reduce_.expression.dtype())),
+        threads_(threads) {
+    constexpr int64_t kFewestColumns = 16;
+    by_columns_ = !reduce_.rows_are_runs && reduce_.rows >= kFewestColumns && put_rows_last();
+    part_ = by_columns_ ? 256 : kBlock;
+  }
+
+  void run(Addresses arrays) const override {
+    const int64_t rows = reduce_.rows;
+    const int64_t parts = ceil_div(reduce_.length, part_);
+    const int64_t group = by_columns_ ? kBlock : std::max<int64_t>(1, kBlock / reduce_.length);
+    const int64_t groups = ceil_div(rows, group);
+    const Allocation memory = allocate_host(parts * rows * loops_.state_bytes);
+    const auto states = [&](int64_t part, int64_t row) {
+      return memory.get() + (part * rows + row) * loops_.state_bytes;
+    };
+    platform::parallel_ranges(groups * parts, by_columns_ ? 1 : kElementsPerTask / kBlock, threads_,
+                              [&](int64_t begin, int64_t end) {
+                                Interpreter interpreter(reduce_.expression, arrays);
+                                for (int64_t task = begin; task < end; ++task) {
+                                  const int64_t row = task / parts * group;
+                                  fold_part(interpreter, row, std::min(group, rows - row),
+                                            task % parts * part_, states(task % parts, row));
+                                }
+                              });
+    for (int64_t left = parts; left > 1; left -= left / 2)
+      loops_.join(states(0, 0), states(left - left / 2, 0), left / 2 * rows);
+    loops_.finish(states(0, 0), arrays[reduce_.output], rows);
+  }
+
+ private:
+  /// Makes the expression run through the rows first, if its axes part where the rows do.
+  bool put_rows_last() {
+    program::Expression& expression = reduce_.expression;
+    Extents priorities(expression.shape.size());
+    int64_t rows = 1;
+    for (std::size_t axis = 0; axis < priorities.size(); ++axis) {
+      priorities[axis] = rows == reduce_.rows ? 1 : 0;
+      if (rows < reduce_.rows) rows *= expression.shape[axis];
+    }
+    if (rows == reduce_.rows) expression.sort_axes(0, priorities);
+    return rows == reduce_.rows;
+  }
+
+  void fold_part(Interpreter& interpreter, int64_t row, int64_t rows, int64_t first,
+                 std::byte* states) const {
+    const int64_t count = std::min(part_, reduce_.length - first);
+    if (!by_columns_)
+      return loops_.fold_runs(interpreter.evaluate(row * reduce_.length + first, rows * count), rows, count,
+                              first, states);
+    const Allocation others = allocate_host(rows * loops_.state_bytes);
+    for (int64_t j = first; j < first + count; ++j) {
+      loops_.fold_runs(interpreter.evaluate(j * reduce_.rows + row, rows), rows, 1, j,
+                       j == first ? states : others.get());
+      if (j > first) loops_.join(states, others.get(), rows);
+    }
+  }
+
+  program::Reduce reduce_;
+  FoldLoops loops_;
+  int threads_;
+  bool by_columns_;
+  int64_t part_;
+};
+
+}  // namespace
+
+std::unique_ptr<Routine> compile_map(const program::Map& map, int threads) {
+  return std::make_unique<CpuMap>(map.expression, threads);
+}
+
+std::unique_ptr<Routine> compile_reduction(const program::Reduce& reduce, int threads) {
+  return std::make_unique<CpuReduction>(reduce, threads);
+}
+
+}  // namespace gk::cpu

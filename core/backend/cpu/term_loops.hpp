@@ -1,0 +1,54 @@
+// The loops over a block of values, one for each operation and type.
+#pragma once
+
+#include <type_traits>
+
+#include "core/program/operation.hpp"
+#include "kernels/element.cuh"
+
+namespace gk::cpu {
+
+using TermLoop = void (*)(const void* const* operands, void* results, int64_t count);
+
+TermLoop operation_loop(program::Operation operation, DType operands);
+TermLoop cast_loop(DType from, DType to);
+
+template <DType Type, class T>
+struct Element {
+  static constexpr DType kType = Type;
+  using Value = T;
+};
+
+/// Calls `visit` with the Element of `type`.
+template <class Visit>
+auto with_element(DType type, Visit visit) {
+  switch (type) {
+    case DType::boolean: return visit(Element<DType::boolean, bool>{});
+    case DType::int8: return visit(Element<DType::int8, std::int8_t>{});
+    case DType::int16: return visit(Element<DType::int16, std::int16_t>{});
+    case DType::int32: return visit(Element<DType::int32, std::int32_t>{});
+    case DType::int64: return visit(Element<DType::int64, std::int64_t>{});
+    case DType::uint8: return visit(Element<DType::uint8, std::uint8_t>{});
+    case DType::uint16: return visit(Element<DType::uint16, std::uint16_t>{});
+    case DType::uint32: return visit(Element<DType::uint32, std::uint32_t>{});
+    case DType::uint64: return visit(Element<DType::uint64, std::uint64_t>{});
+    case DType::float16: return visit(Element<DType::float16, kernels::Half>{});
+    case DType::float32: return visit(Element<DType::float32, float>{});
+    case DType::float64: return visit(Element<DType::float64, double>{});
+    case DType::complex64: return visit(Element<DType::complex64, kernels::Complex<float>>{});
+    default: return visit(Element<DType::complex128, kernels::Complex<double>>{});
+  }
+}
+
+/// A block may lie in the caller's array, where a complex number is aligned only as its parts are.
+template <class T>
+T value_at(const void* values, int64_t i) {
+  if constexpr (kernels::kIsComplex<T>) {
+    const auto* parts = static_cast<const decltype(T::re)*>(values);
+    return {parts[2 * i], parts[2 * i + 1]};
+  } else {
+    return static_cast<const T*>(values)[i];
+  }
+}
+
+}  // namespace gk::cpu
