@@ -17,6 +17,7 @@ add_library(gk_core STATIC
   backend/cuda/compiler.cpp
   backend/cuda/cuda_backend.cpp
   backend/cuda/cuda_fft.cpp
+  backend/cuda/cuda_timeline.cpp
   backend/cuda/device.cpp
   backend/cuda/disk_cache.cpp
   backend/cuda/driver.cpp
@@ -32,6 +33,7 @@ add_library(gk_core STATIC
   buffer/host_copy.cpp
   buffer/layout.cpp
   context/context.cpp
+  context/loan.cpp
   fft/factors.cpp
   fft/passes/cost_model.cpp
   fft/passes/line_ends.cpp

@@ -16,4 +16,5 @@
 %include "gk/base.h"
 %include "gk/context.h"
 %include "gk/buffer.h"
+%include "gk/event.h"
 %include "gk/fft.h"

@@ -55,6 +55,10 @@ gk_status GK_CALL gk_buffer_get_data(gk_buffer* buffer, void** address) {
   return guarded([&] { result(address, "address") = buffer_of(buffer).data; });
 }
 
+gk_status GK_CALL gk_buffer_is_read_only(gk_buffer* buffer, int32_t* read_only) {
+  return guarded([&] { result(read_only, "read_only") = buffer_of(buffer).read_only ? 1 : 0; });
+}
+
 gk_status GK_CALL gk_buffer_get_memory(gk_buffer* buffer, gk_memory* memory) {
   return guarded([&] { result(memory, "memory") = static_cast<gk_memory>(buffer_of(buffer).memory); });
 }

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/backend/timeline.hpp"
 #include "core/buffer/buffer.hpp"
 #include "core/fft/transform.hpp"
 
@@ -43,6 +44,7 @@ class Backend {
   [[nodiscard]] virtual const std::string& description() const = 0;
   [[nodiscard]] virtual bool computes_on_host() const = 0;
   [[nodiscard]] virtual void* stream() const = 0;
+  virtual Timeline& timeline() = 0;
 
   virtual Allocation allocate(int64_t bytes, Memory memory) = 0;
 

@@ -43,8 +43,8 @@ Buffer view(const Buffer& base, int64_t byte_offset, Layout layout) {
     reject("the view covers bytes ", start + range.begin, " to ", start + range.end, ", but the storage has ",
            base.storage_bytes, ".");
   }
-  Buffer buffer{base.owner,           base.storage,      base.storage_bytes,
-                base.storage + start, std::move(layout), base.memory};
+  Buffer buffer{base.owner,        base.storage, base.storage_bytes, base.storage + start,
+                std::move(layout), base.memory,  base.read_only};
   require_aligned(buffer);
   return buffer;
 }
@@ -65,6 +65,7 @@ bool may_overlap(const Buffer& a, const Buffer& b) {
 }
 
 void require_distinct_elements(const Buffer& buffer, std::string_view role) {
+  if (buffer.read_only) reject("the ", role, " is read-only. Write to a copy of it.");
   if (may_overlap_itself(buffer.layout)) {
     reject("the elements of the ", role, " overlap each other (shape ", to_string(buffer.layout.shape),
            ", strides ", to_string(buffer.layout.strides), "). Write to an array that is not broadcast.");

@@ -21,6 +21,7 @@ struct Buffer {
   std::byte* data = nullptr;  // The element at index zero.
   Layout layout;
   Memory memory = Memory::host;
+  bool read_only = false;
 
   [[nodiscard]] bool on_host() const { return memory != Memory::device; }
 };
@@ -39,7 +40,7 @@ Buffer slice(const Buffer& base, std::size_t axis, int64_t begin, int64_t count)
 
 bool may_overlap(const Buffer& a, const Buffer& b);
 
-/// Rejects a buffer in which two results would land on one element.
+/// Rejects a buffer that is read-only, or in which two results would land on one element.
 void require_distinct_elements(const Buffer& buffer, std::string_view role);
 
 /// Aligned host memory, or an out-of-memory error.

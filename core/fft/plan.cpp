@@ -88,7 +88,9 @@ std::optional<std::size_t> Plan::batch_axis(const Buffer& input, const Buffer& o
 
 void Plan::run(Backend& backend, const Buffer& input, const Buffer& output) {
   const bool overlap = may_overlap(input, output);
-  if (overlap && (input.data != output.data || !lines_coincide(checked_, input.layout, output.layout))) {
+  const bool must_keep = input.read_only && checked_.request.overwrite_input;
+  if (must_keep ||
+      (overlap && (input.data != output.data || !lines_coincide(checked_, input.layout, output.layout)))) {
     const Buffer spare =
         allocate_on(backend, dense_like(input.layout, input.layout.dtype, input.layout.shape));
     backend.copy(input, spare);

@@ -54,11 +54,17 @@ static int read_integers(PyObject* tuple, int64_t* values) {
 %gk_result(const char** text, const char*, PyUnicode_DecodeUTF8(*$1, (Py_ssize_t)strlen(*$1), "replace"))
 %gk_result(void** address, void*, PyLong_FromVoidPtr(*$1))
 %gk_result(int32_t*, int32_t, PyLong_FromLong(*$1))
+%gk_result(double* seconds, double, PyFloat_FromDouble(*$1))
 %gk_result(int64_t*, int64_t, PyLong_FromLongLong(*$1))
 
 %define %gk_handle(Type)
 %{
-static void release_##Type(PyObject* capsule) { Type##_release((Type*)PyCapsule_GetPointer(capsule, #Type)); }
+static void release_##Type(PyObject* capsule) {
+  Type* handle = (Type*)PyCapsule_GetPointer(capsule, #Type);
+  PyThreadState* thread = PyEval_SaveThread(); /* A release may wait for the GPU. */
+  Type##_release(handle);
+  PyEval_RestoreThread(thread);
+}
 %}
 %typemap(in) Type* {
   $1 = (Type*)PyCapsule_GetPointer($input, #Type);
@@ -69,6 +75,7 @@ static void release_##Type(PyObject* capsule) { Type##_release((Type*)PyCapsule_
 
 %gk_handle(gk_context)
 %gk_handle(gk_buffer)
+%gk_handle(gk_event)
 %gk_handle(gk_fft_plan)
 
 // Lists are tuples, or None for a null pointer.
@@ -103,6 +110,13 @@ static void release_##Type(PyObject* capsule) { Type##_release((Type*)PyCapsule_
     PyBuffer_Release(&view);
   }
 }
+
+%typemap(in) void* stream {
+  $1 = PyLong_AsVoidPtr($input);
+  if (PyErr_Occurred()) SWIG_fail;
+}
+
+%include "dlpack.i"
 
 // Options are tuples of the fields after struct_size.
 %typemap(in) const gk_context_options* (gk_context_options options) {

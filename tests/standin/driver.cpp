@@ -18,6 +18,7 @@
 
 #include "tests/standin/compiler.hpp"
 #include "tests/standin/fibres.hpp"
+#include "tests/standin/streams.hpp"
 
 namespace gk::standin {
 namespace {
@@ -96,12 +97,10 @@ namespace api {
 
 constexpr auto kNothing = [](auto...) -> Result { return 0; };
 constexpr auto kToken = [](auto* handle, auto...) { return give_token(handle); };
-constexpr auto cuInit = kNothing, cuStreamDestroy = kNothing, cuStreamSynchronize = kNothing,
-               cuStreamWaitEvent = kNothing, cuEventDestroy = kNothing, cuEventRecord = kNothing,
-               cuEventSynchronize = kNothing, cuMemPoolDestroy = kNothing, cuMemPoolSetAttribute = kNothing,
-               cuMemPoolTrimTo = kNothing;
-constexpr auto cuDevicePrimaryCtxRetain = kToken, cuStreamCreate = kToken, cuEventCreate = kToken,
-               cuMemPoolCreate = kToken;
+constexpr auto cuInit = kNothing, cuStreamDestroy = kNothing, cuMemPoolDestroy = kNothing,
+               cuMemPoolSetAttribute = kNothing, cuMemPoolTrimTo = kNothing;
+constexpr auto cuDevicePrimaryCtxRetain = kToken, cuMemPoolCreate = kToken;
+using namespace streams;
 
 Result cuGetErrorName(Result /*result*/, const char** name) { return give(name, "CUDA_ERROR_STANDIN"); }
 Result cuDeviceGetCount(int* count) { return give(count, 1); }
@@ -228,6 +227,8 @@ Result refusal(std::string_view name) {
 
 #pragma GCC visibility push(default)
 extern "C" {
+
+const char* gk_standin_take_waits() { return WaitLog::instance().take(); }
 
 Result cuDriverGetVersion(int* version) {
   *version = setting("GK_STANDIN_VERSION", 13000);

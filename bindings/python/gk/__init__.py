@@ -2,8 +2,10 @@
 
 from gk import _native, fft
 from gk._array import Array, asarray, asnumpy, empty, empty_pinned
-from gk._device import Device, device, devices, synchronize
+from gk._device import Device, Event, device, devices, synchronize
 from gk._errors import CompilationError, DeviceError, DeviceUnavailableError, Error
+from gk._exchange import from_dlpack
+from gk._streams import Stream
 
 __version__ = _native.gk_version()
 
@@ -14,6 +16,8 @@ __all__ = [
     "DeviceError",
     "DeviceUnavailableError",
     "Error",
+    "Event",
+    "Stream",
     "asarray",
     "asnumpy",
     "device",
@@ -21,5 +25,6 @@ __all__ = [
     "empty",
     "empty_pinned",
     "fft",
+    "from_dlpack",
     "synchronize",
 ]

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from gk import _device, _host, _native
+from gk import _device, _exchange, _export, _host, _native
 from gk._device import Device
 from gk._host import HostArray, Shape
 
@@ -50,19 +50,9 @@ class Array:
     def nbytes(self) -> int:
         return self.size * self._dtype.itemsize
 
-    @property
-    def __cuda_array_interface__(self) -> dict[str, Any]:
-        """Lets CuPy, PyTorch and Numba use the memory without a copy."""
-        if self._device.name == "cpu":
-            raise AttributeError("an array on the CPU has no __cuda_array_interface__.")
-        return {
-            "version": 3,
-            "shape": self._shape,
-            "typestr": self._dtype.str,
-            "strides": tuple(stride * self._dtype.itemsize for stride in self._strides()),
-            "data": (_native.gk_buffer_get_data(self._buffer) if self.size else 0, False),
-            "stream": _native.gk_context_get_stream(self._device._context),
-        }
+    __cuda_array_interface__ = property(_export.cuda_array_interface)
+    __dlpack__ = _export.dlpack
+    __dlpack_device__ = _export.dlpack_device
 
     def _strides(self) -> Shape:
         return tuple(_native.gk_buffer_get_stride(self._buffer, axis) for axis in range(self.ndim))
@@ -120,7 +110,9 @@ def empty_pinned(shape: int | Iterable[int], dtype: DTypeLike = np.float64) -> H
 def asarray(
     x: ArrayLike | Array, /, *, dtype: DTypeLike | None = None, device: str | Device | None = None
 ) -> Array:
-    """Copies `x` to a device, by default the current one. An Array that is already as asked is returned."""
+    """Copies `x` to a device, by default the current one. A device array that is as asked is not copied."""
+    if (shared := _exchange.lasting_array(x, device)) is not None:
+        x = shared
     if isinstance(x, Array):
         target = x._device if device is None else _device.device(device)._resolved()
         if target is x._device and (dtype is None or np.dtype(dtype) == x._dtype):
@@ -134,8 +126,9 @@ def asarray(
 
 def asnumpy(a: ArrayLike | Array, /) -> HostArray:
     """Copies an Array to the host, waiting for the work that makes it. Anything else goes to `np.asarray`."""
-    if not isinstance(a, Array):
+    if (on_device := _exchange.device_array(a)) is None:
         return np.asarray(a)
+    a = on_device
     result = _host.empty_result(a._device, a._shape, a._dtype, a.size)
     _native.gk_buffer_copy(a._buffer, _host.wrap(a._device, result))
     return result

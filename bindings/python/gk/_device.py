@@ -1,4 +1,4 @@
-"""Devices, and which one is current."""
+"""Devices, their events, and which one is current."""
 
 from __future__ import annotations
 
@@ -11,6 +11,32 @@ from contextvars import ContextVar
 from typing import Any
 
 from gk import _native
+
+# CUDA's numbers for its two default streams, and the C API's for a stream that is not known.
+UNKNOWN_STREAM, LEGACY_STREAM, PER_THREAD_STREAM = 0, 1, 2
+
+
+class Event:
+    """A fixed point in the work of a device or stream, from its `record()`."""
+
+    __slots__ = ("_event",)
+
+    def __init__(self, event: _native.Event) -> None:
+        self._event = event
+
+    @property
+    def done(self) -> bool:
+        return bool(_native.gk_event_is_done(self._event))
+
+    def synchronize(self) -> None:
+        """Waits until the event is done."""
+        _native.gk_event_synchronize(self._event)
+
+    def seconds_since(self, start: Event, /) -> float:
+        """Waits for both events, and gives the time between them by their device's clock."""
+        if not isinstance(start, Event):
+            raise TypeError(f"start must be a gk.Event, not {type(start).__name__}.")
+        return _native.gk_event_get_seconds(start._event, self._event)
 
 
 class Device:
@@ -44,6 +70,30 @@ class Device:
         for context in self._open_contexts():
             _native.gk_context_synchronize(context)
 
+    def record(self) -> Event:
+        """An event that is done when all the work queued so far is."""
+        return Event(_native.gk_event_record(self._resolved()._context))
+
+    def wait(self, other: Any, /) -> None:
+        """Makes later work wait for an Event, or for what is queued on a device or any library's stream."""
+        context = self._resolved()._context
+        if isinstance(other, Device):
+            other = other.record()
+        if isinstance(other, Event):
+            _native.gk_context_wait_event(context, other._event)
+        else:
+            _native.gk_context_wait_stream(context, stream_number(other))
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        """The version of NVIDIA's stream protocol, and the cudaStream_t that work is queued on."""
+        if self.name == "cpu":
+            raise TypeError("the CPU has no CUDA stream.")
+        return 0, self._stream
+
+    @functools.cached_property
+    def _stream(self) -> int:
+        return _native.gk_context_get_stream(self._resolved()._context)
+
     def trim(self) -> None:
         """Gives back the device and pinned memory that gk keeps for reuse."""
         for context in self._open_contexts():
@@ -75,6 +125,21 @@ class Device:
 
 _devices: dict[str, Device] = {}
 _entered: ContextVar[tuple[Device, ...]] = ContextVar("gk.device", default=())
+
+
+def stream_number(stream: Any) -> int:
+    """The cudaStream_t of an integer or of any library's stream."""
+    if (protocol := getattr(stream, "__cuda_stream__", None)) is not None:
+        number = (protocol() if callable(protocol) else protocol)[1]
+    else:
+        number = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if not isinstance(number, int) or isinstance(number, bool):
+        raise TypeError(
+            f"{type(stream).__name__} is not a stream: an integer, or an object with __cuda_stream__."
+        )
+    if not 0 <= number <= sys.maxsize:
+        raise ValueError(f"{number} is not the address of a CUDA stream.")
+    return int(number) or LEGACY_STREAM
 
 
 @functools.cache

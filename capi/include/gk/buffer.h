@@ -69,6 +69,9 @@ GK_API gk_status GK_CALL gk_buffer_copy(gk_buffer* source, gk_buffer* destinatio
 /** The address of the element at index zero. */
 GK_API gk_status GK_CALL gk_buffer_get_data(gk_buffer* buffer, void** address);
 
+/** 1 for memory that another library has lent for reading only, and for its views. gk refuses to write it. */
+GK_API gk_status GK_CALL gk_buffer_is_read_only(gk_buffer* buffer, int32_t* read_only);
+
 GK_API gk_status GK_CALL gk_buffer_get_memory(gk_buffer* buffer, gk_memory* memory);
 GK_API gk_status GK_CALL gk_buffer_get_dtype(gk_buffer* buffer, gk_dtype* dtype);
 GK_API gk_status GK_CALL gk_buffer_get_rank(gk_buffer* buffer, int32_t* rank);

@@ -16,6 +16,8 @@
 #include "gk/base.h"
 #include "gk/buffer.h"
 #include "gk/context.h"
+#include "gk/dlpack.h"
+#include "gk/event.h"
 #include "gk/fft.h"
 
 #endif

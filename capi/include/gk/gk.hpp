@@ -129,6 +129,13 @@ class Buffer : public detail::Handle<gk_buffer, gk_buffer_retain, gk_buffer_rele
     return buffer;
   }
 
+  /// Takes over a reference that a call of the C API has made.
+  static Buffer adopt(gk_buffer* handle) noexcept {
+    Buffer buffer;
+    *buffer.receive() = handle;
+    return buffer;
+  }
+
   [[nodiscard]] Buffer view(std::int64_t byte_offset, gk_dtype dtype, const Shape& shape,
                             const Shape& strides = {}) const {
     Buffer buffer;
@@ -140,6 +147,7 @@ class Buffer : public detail::Handle<gk_buffer, gk_buffer_retain, gk_buffer_rele
   void copy_to(const Buffer& destination) const { check(gk_buffer_copy(get(), destination.get())); }
 
   [[nodiscard]] void* data() const { return query<void*>(gk_buffer_get_data); }
+  [[nodiscard]] bool read_only() const { return query<std::int32_t>(gk_buffer_is_read_only) != 0; }
   [[nodiscard]] gk_memory memory() const { return query<gk_memory>(gk_buffer_get_memory); }
   [[nodiscard]] gk_dtype dtype() const { return query<gk_dtype>(gk_buffer_get_dtype); }
   [[nodiscard]] Shape shape() const { return along_axes(gk_buffer_get_extent); }

@@ -1,6 +1,7 @@
 #include "core/backend/cpu/cpu_backend.hpp"
 
 #include "core/backend/cpu/cpu_fft.hpp"
+#include "core/backend/cpu/cpu_timeline.hpp"
 #include "core/backend/cpu/lane_kernels.hpp"
 #include "core/buffer/host_copy.hpp"
 
@@ -18,6 +19,7 @@ class CpuBackend final : public Backend {
   [[nodiscard]] const std::string& description() const override { return description_; }
   [[nodiscard]] bool computes_on_host() const override { return true; }
   [[nodiscard]] void* stream() const override { return nullptr; }
+  Timeline& timeline() override { return timeline_; }
 
   Allocation allocate(int64_t bytes, Memory /*memory*/) override { return allocate_host(bytes); }
 
@@ -42,6 +44,7 @@ class CpuBackend final : public Backend {
 
  private:
   BackendOptions options_;
+  CpuTimeline timeline_;
   std::string name_ = "cpu";
   std::string description_;
 };

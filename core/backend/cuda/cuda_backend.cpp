@@ -1,5 +1,6 @@
 #include "core/backend/cuda/cuda_backend.hpp"
 
+#include "core/backend/cuda/cuda_timeline.hpp"
 #include "core/backend/cuda/kernel_source.hpp"
 #include "core/backend/cuda/pinned_pool.hpp"
 #include "core/backend/cuda/staging.hpp"
@@ -20,6 +21,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] const std::string& description() const override { return device_->description(); }
   [[nodiscard]] bool computes_on_host() const override { return false; }
   [[nodiscard]] void* stream() const override { return device_->stream(); }
+  Timeline& timeline() override { return timeline_; }
 
   Allocation allocate(int64_t bytes, Memory memory) override {
     constexpr int64_t kSmallestWorthPinning = 1 << 20;
@@ -109,6 +111,7 @@ class CudaBackend final : public Backend {
   }
 
   std::shared_ptr<Device> device_;
+  CudaTimeline timeline_{device_};
   KernelLibrary library_;
   HostLink link_;
   std::string name_;

@@ -39,6 +39,7 @@ constexpr int kApiVersion = 12000;
 #define GK_CUDA_CONSTANTS(X)                                                                \
   X(kErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                         \
   X(kErrorNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3)                                    \
+  X(kErrorNotReady, CUDA_ERROR_NOT_READY, 600)                                              \
   X(kErrorStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34)                                         \
   X(kErrorNoDevice, CUDA_ERROR_NO_DEVICE, 100)                                              \
   X(kThreadsPerMultiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)      \
@@ -102,6 +103,7 @@ struct LaunchConfig {
   X(cuDevicePrimaryCtxRetain, ContextHandle*, int)                            \
   X(cuCtxPushCurrent, ContextHandle)                                          \
   X(cuCtxPopCurrent, ContextHandle*)                                          \
+  X(cuCtxSynchronize, )                                                       \
   X(cuStreamCreate, Stream*, unsigned)                                        \
   X(cuStreamDestroy, Stream)                                                  \
   X(cuStreamSynchronize, Stream)                                              \
@@ -109,6 +111,7 @@ struct LaunchConfig {
   X(cuEventCreate, Event*, unsigned)                                          \
   X(cuEventDestroy, Event)                                                    \
   X(cuEventRecord, Event, Stream)                                             \
+  X(cuEventQuery, Event)                                                      \
   X(cuEventSynchronize, Event)                                                \
   X(cuEventElapsedTime, float*, Event, Event)                                 \
   X(cuMemAlloc, DevicePointer*, std::size_t)                                  \

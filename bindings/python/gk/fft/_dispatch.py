@@ -11,6 +11,7 @@ import numpy as np
 from gk import _device
 from gk._array import Array
 from gk._device import Device
+from gk._exchange import device_array
 from gk._host import Shape
 from gk.fft._arguments import integers
 from gk.fft._plan import Plan, host_input
@@ -82,8 +83,7 @@ def along_axis(
     plan: Plan | None,
     out: Any,
 ) -> Any:
-    if not isinstance(x, Array):
-        x = host_input(x)
+    x = host_input(x) if (array := device_array(x)) is None else array
     axis = operator.index(axis)
     shape = x.shape
     if not -len(shape) <= axis < len(shape):
@@ -107,8 +107,7 @@ def along_axes(
     out: Any,
 ) -> Any:
     given = x
-    if not isinstance(x, Array):
-        x = host_input(x)
+    x = host_input(x) if (array := device_array(x)) is None else array
     s, axes = integers(s, "shape"), integers(axes, "axes")
     has_no_axes = not s and (axes == () or (axes is None and (s == () or x.ndim == 0)))
     if has_no_axes and out is None and not kind.endswith(("rfft", "hfft")):

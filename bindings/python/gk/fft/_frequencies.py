@@ -8,6 +8,7 @@ import numpy as np
 
 from gk import _native
 from gk._array import Array, empty
+from gk._exchange import device_array
 from gk.fft._arguments import Integers, axes_and_lengths, integers
 
 
@@ -50,9 +51,9 @@ def _swap_halves(x: Array, axes: Integers | None, sign: int) -> Array:
 
 def fftshift(x: Any, axes: Any = None) -> Any:
     """Moves the zero frequency to the centre of each of `axes`, by default all."""
-    return _swap_halves(x, axes, 1) if isinstance(x, Array) else np.fft.fftshift(x, axes)
+    return np.fft.fftshift(x, axes) if (a := device_array(x)) is None else _swap_halves(a, axes, 1)
 
 
 def ifftshift(x: Any, axes: Any = None) -> Any:
     """Undoes `fftshift`."""
-    return _swap_halves(x, axes, -1) if isinstance(x, Array) else np.fft.ifftshift(x, axes)
+    return np.fft.ifftshift(x, axes) if (a := device_array(x)) is None else _swap_halves(a, axes, -1)

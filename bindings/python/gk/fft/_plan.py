@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from gk import _device, _host, _native
 from gk._array import Array, as_shape
 from gk._device import Device
+from gk._exchange import device_array
 from gk._host import HostArray, Shape
 from gk.fft._arguments import Integers, axes_and_lengths, integers, norm_code
 from gk.fft._workers import default_workers, thread_count
@@ -104,6 +105,8 @@ class Plan:
         """Transforms `x`. A `gk.Array` is transformed on its own device, and a host array on the plan's."""
         if isinstance(x, Array):
             return self._run(x, out)
+        if (foreign := device_array(x, self._device)) is not None:
+            return self._run(foreign, out)
         array = host_input(x)
         return self._run(array.copy() if self._overwrites and not array.flags.writeable else array, out)
 
@@ -121,6 +124,11 @@ class Plan:
         return definition(self) == definition(other)
 
     def _run(self, x: Array | HostArray, out: Array | HostArray | None) -> Array | HostArray:
+        if out is not None:
+            target = device_array(out, x._device if isinstance(x, Array) else None)
+            if target is not None and target is not out:
+                self._run(x, target)
+                return out
         if isinstance(x, Array):
             device, source = x._device, x._buffer
         else:
@@ -141,7 +149,7 @@ class Plan:
             _native.gk_fft_plan_execute(handle, source, out._buffer)
             return out
         elif not isinstance(out, np.ndarray):
-            raise TypeError(f"out must be a NumPy array or a gk.Array, not {out.__class__.__name__}.")
+            raise TypeError(f"out must be a NumPy array or a device array, not {out.__class__.__name__}.")
         elif not out.flags.writeable:
             raise ValueError("out is read-only.")
         elif not _host.is_addressable(out):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gk._array import Array
+from gk._exchange import device_array
 from gk._host import CODES
 from gk.fft import _cosine, _fourier
 from gk.fft._workers import default_workers, set_workers
@@ -20,7 +20,7 @@ def __ua_function__(method: Callable[..., Any], args: tuple[Any, ...], kwargs: d
     if function is None:
         return NotImplemented
     x = args[0] if args else kwargs.get("x")
-    if not isinstance(x, Array):
+    if device_array(x) is None:
         dtype = np.asarray(x).dtype
         if dtype.kind in "fc" and dtype.newbyteorder("=") not in CODES:
             return NotImplemented
