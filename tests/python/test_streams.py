@@ -7,6 +7,7 @@ import weakref
 
 import numpy as np
 import pytest
+import scipy.fft
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gk
@@ -99,6 +100,18 @@ def test_a_foreign_stream_has_one_stream_object_however_it_is_named(gpu):
     assert gk.Stream(handle=0).__cuda_stream__() == (0, 1)
 
 
+def test_a_foreign_stream_object_is_not_let_go(gpu):
+    class Theirs:
+        owner = gk.Stream()
+        ptr = owner.__cuda_stream__()[1]
+
+    theirs = Theirs()
+    alive = weakref.ref(theirs)
+    gk.Stream(handle=theirs)
+    del theirs
+    assert alive() is not None
+
+
 @pytest.mark.parametrize(
     ("handle", "error", "words"),
     [
@@ -124,6 +137,11 @@ def test_every_entry_point_takes_a_foreign_array(gpu):
         out = make(0 * X)
         assert gk.fft.fft(X, out=out) is out
         assert_allclose(gk.asnumpy(out), np.fft.fft(X), atol=1e-12)
+
+
+def test_scipy_hands_a_foreign_array_to_gk(gpu):
+    with scipy.fft.set_backend(gk.fft):
+        assert_allclose(gk.asnumpy(scipy.fft.fft(Interface(X))), np.fft.fft(X), atol=1e-12)
 
 
 def test_an_interface_keeps_its_owner_and_its_read_only_flag(gpu):
@@ -167,6 +185,13 @@ def test_a_call_waits_on_the_host_if_the_producers_stream_is_unknown(waits, gpu)
     waits()
     gk.fft.fft(x)
     assert waits() == ["host gk"] and x.stream == gpu.__cuda_stream__()[1]
+
+
+def test_a_per_thread_stream_is_not_used_at_the_release_which_may_be_on_another_thread(waits):
+    x = Interface(X, stream=2)
+    waits()
+    gk.fft.fft(x)
+    assert waits() == ["gk 2", "host gk"]
 
 
 def test_a_kept_import_waits_on_the_host_when_it_is_released(waits):

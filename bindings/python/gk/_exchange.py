@@ -69,8 +69,11 @@ def _on_stream(a: Array, device: Device) -> Array:
 def _place(name: str | None, wanted: Device | None) -> Device:
     """The Device for memory that is on `name`. None is a GPU whose number is not known."""
     for device in (wanted, _device.current()):
-        if device is not None and (device.name == name if name else device.name != "cpu"):
-            return device._resolved()
+        # Asking "auto" for its name would start CUDA, even for memory on the host.
+        if device is None or device._requested == "auto":
+            continue
+        if device.name == name if name else device.name != "cpu":
+            return device
     return _device.device(name or "cuda")
 
 
