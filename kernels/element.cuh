@@ -40,7 +40,7 @@ GK_INLINE float widened(Half value) {
   if (exponent == 31) {
     // NVRTC has no constants for these, so an infinity comes from an overflow, and a NaN from that.
     magnitude *= 1e38F;
-    if (fraction != 0) magnitude *= 0;
+    if (fraction != 0) magnitude = GK_MATHS(fabsf)(magnitude * 0);
   }
   return (value.bits >> 15U) != 0 ? -magnitude : magnitude;
 }

@@ -18,6 +18,7 @@
   $1 = count > INT32_MAX ? INT32_MAX : (int32_t)count;
   $2 = items;
 }
+%typemap(argout) Parameters "";
 %typemap(freearg) Parameters "PyMem_Free(items$argnum);";
 %enddef
 

@@ -12,6 +12,9 @@ from typing import Any
 
 from gk import _native
 
+# "auto" keeps smaller host arrays on the CPU without looking for a GPU.
+SMALLEST_TRIP = 1 << 16
+
 # CUDA's numbers for its two default streams, and the C API's for a stream that is not known.
 UNKNOWN_STREAM, LEGACY_STREAM, PER_THREAD_STREAM = 0, 1, 2
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gk import _array, _device, _export, _host, _native
+from gk import _array, _device, _host, _native
 from gk._device import LEGACY_STREAM, PER_THREAD_STREAM, UNKNOWN_STREAM, Device
 from gk._export import CPU, CUDA, CUDA_HOST, CUDA_MANAGED, DLPACK_VERSION, NO_ORDERING
 
@@ -54,10 +54,10 @@ def from_dlpack(x: Any, /, *, device: str | Device | None = None, copy: bool | N
     if shared is None:
         shared = _from_capsule(_ask(x, None), _place("cpu", target), UNKNOWN_STREAM, None, None)
     if target is None or target is shared._device:
-        return _export.duplicate(shared) if copy else shared
+        return shared.copy() if copy else shared
     if copy is False:
         raise ValueError(f"the array is on {shared._device.name}, so it takes a copy to reach {target.name}.")
-    return _array.asarray(shared, device=target)
+    return shared.to_device(target)
 
 
 def _on_stream(a: Array, device: Device) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 from typing import TYPE_CHECKING, Any
 
-from gk import _array, _native
+from gk import _native
 from gk._device import LEGACY_STREAM, UNKNOWN_STREAM
 
 if TYPE_CHECKING:
@@ -18,12 +18,6 @@ NO_ORDERING = -1
 
 # By id, an unused capsule for each Array whose address is out. Its release waits for the consumers.
 _lent: dict[int, object] = {}
-
-
-def duplicate(a: Array) -> Array:
-    result = _array.empty(a._shape, dtype=a._dtype, device=a._device)
-    _native.gk_buffer_copy(a._buffer, result._buffer)
-    return result
 
 
 def dlpack_device(a: Array) -> tuple[int, int]:
@@ -49,11 +43,11 @@ def dlpack(
         name = "cpu" if kind == CPU else f"cuda:{ordinal}"
         if copy is False:
             raise BufferError(f"the array is on {a._device.name}, so it takes a copy to reach {name}.")
-        source = _array.asarray(a, device=name)
+        source = a.to_device(name)
     elif copy or (not versioned and _native.gk_buffer_is_read_only(a._buffer)):
         if copy is False:
             raise BufferError("the array is read-only, which DLPack before version 1.0 cannot say.")
-        source = duplicate(a)
+        source = a.copy()
     return _native.buffer_to_capsule(source._buffer, _consumer(source, stream), versioned, source is not a)
 
 

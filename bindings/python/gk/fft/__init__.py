@@ -5,6 +5,7 @@ takes `out=`, which may be the input. `scipy.fft.set_backend(gk.fft)` sends SciP
 """
 
 from gk.fft._cosine import dct, dctn, dst, dstn, idct, idctn, idst, idstn
+from gk.fft._filter import filter
 from gk.fft._fourier import (
     fft,
     fft2,
@@ -33,8 +34,8 @@ from gk.fft._scipy_backend import __ua_function__ as __ua_function__
 from gk.fft._workers import get_workers, set_workers
 
 __all__ = [
-    "Plan", "dct", "dctn", "dst", "dstn", "fft", "fft2", "fftfreq", "fftn", "fftshift", "get_workers", "hfft",
-    "hfft2", "hfftn", "idct", "idctn", "idst", "idstn", "ifft", "ifft2", "ifftn", "ifftshift", "ihfft",
-    "ihfft2", "ihfftn", "irfft", "irfft2", "irfftn", "next_fast_len", "prev_fast_len", "rfft", "rfft2",
-    "rfftfreq", "rfftn", "set_workers",
+    "Plan", "dct", "dctn", "dst", "dstn", "fft", "fft2", "fftfreq", "fftn", "fftshift", "filter",
+    "get_workers", "hfft", "hfft2", "hfftn", "idct", "idctn", "idst", "idstn", "ifft", "ifft2", "ifftn",
+    "ifftshift", "ihfft", "ihfft2", "ihfftn", "irfft", "irfft2", "irfftn", "next_fast_len", "prev_fast_len",
+    "rfft", "rfft2", "rfftfreq", "rfftn", "set_workers",
 ]  # fmt: skip

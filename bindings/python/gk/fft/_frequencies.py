@@ -1,14 +1,14 @@
 """The frequencies of a spectrum's samples, and their order."""
 
-import itertools
+import operator
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from gk import _native
-from gk._array import Array, empty
+from gk._array import Array
 from gk._exchange import device_array
+from gk._manipulation import roll
 from gk.fft._arguments import Integers, axes_and_lengths, integers
 
 
@@ -22,31 +22,17 @@ def _placed(values: Any, xp: ModuleType | None, device: Any) -> Any:
 
 def fftfreq(n: int, d: float = 1.0, *, xp: ModuleType | None = None, device: Any = None) -> Any:
     """The frequency of each sample of `fft`, for `n` values `d` apart; with `xp=gk`, as a `gk.Array`."""
-    return _placed(np.fft.fftfreq(n, d), xp, device)
+    return _placed(np.fft.fftfreq(operator.index(n), d), xp, device)
 
 
 def rfftfreq(n: int, d: float = 1.0, *, xp: ModuleType | None = None, device: Any = None) -> Any:
     """The frequency of each sample of `rfft`, for `n` values `d` apart; with `xp=gk`, as a `gk.Array`."""
-    return _placed(np.fft.rfftfreq(n, d), xp, device)
+    return _placed(np.fft.rfftfreq(operator.index(n), d), xp, device)
 
 
-def _swap_halves(x: Array, axes: Integers | None, sign: int) -> Array:
-    shifts = [0] * x.ndim
-    for axis in axes_and_lengths(x.shape, None, integers(axes, "axes"))[0]:
-        shifts[axis] += sign * (x.shape[axis] // 2)
-    result = empty(x.shape, dtype=x.dtype, device=x.device)
-    if x.size == 0 or x.ndim == 0:
-        _native.gk_buffer_copy(x._buffer, result._buffer)
-        return result
-    # Each part is (where it starts, where it goes, its length).
-    parts = [
-        [part for part in ((0, shift % n, n - shift % n), (n - shift % n, 0, shift % n)) if part[2] > 0]
-        for shift, n in zip(shifts, x.shape, strict=True)
-    ]
-    for block in itertools.product(*parts):
-        source, destination, shape = zip(*block, strict=True)
-        _native.gk_buffer_copy(x._block(source, shape), result._block(destination, shape))
-    return result
+def _swap_halves(x: Array, axes: Integers | None, sign: int) -> Any:
+    chosen = axes_and_lengths(x.shape, None, integers(axes, "axes"))[0]
+    return roll(x, [sign * (x.shape[axis] // 2) for axis in chosen], chosen) if chosen else x.copy()
 
 
 def fftshift(x: Any, axes: Any = None) -> Any:

@@ -9,11 +9,12 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from gk import _device, _host, _native
-from gk._array import Array, as_shape
+from gk import _device, _host, _native, _programs, _tracing
+from gk._array import Array, active_trace
 from gk._device import Device
 from gk._exchange import device_array
 from gk._host import HostArray, Shape
+from gk._indexing import as_shape
 from gk.fft._arguments import Integers, axes_and_lengths, integers, norm_code
 from gk.fft._workers import default_workers, thread_count
 
@@ -26,8 +27,6 @@ _ORTHOGONALIZE = {
     True: _native.GK_ORTHOGONALIZE_YES,
     False: _native.GK_ORTHOGONALIZE_NO,
 }
-# "auto" keeps smaller host arrays on the CPU without looking for a GPU, so it has nothing to warn of.
-_SMALLEST_TRIP = 1 << 16
 
 
 def host_input(x: Any) -> HostArray:
@@ -123,7 +122,16 @@ class Plan:
 
         return definition(self) == definition(other)
 
+    def _traced(self, trace: _tracing.Trace, operands: tuple[Any, ...]) -> _tracing.Traced:
+        kind, _, _, axes, lengths = self._problem
+        x = trace.array(operands[0])
+        if (x.shape, x.dtype) != (self._shape, self._dtype):
+            raise ValueError(f"{self!r} does not take an array of {x.dtype} and shape {x.shape}.")
+        return trace.add(_native.gk_program_transform, kind, x._value, axes, lengths, self._options)
+
     def _run(self, x: Array | HostArray, out: Array | HostArray | None) -> Array | HostArray:
+        if active_trace.get() is not None and isinstance(x, Array):
+            return _programs.run(self._traced, (x,), out=out)  # type: ignore[no-any-return]
         if out is not None:
             target = device_array(out, x._device if isinstance(x, Array) else None)
             if target is not None and target is not out:
@@ -134,7 +142,7 @@ class Plan:
         else:
             device = out._device if isinstance(out, Array) else self._device
             source = _host.wrap(device, x)
-            if self._output_size >= _SMALLEST_TRIP:
+            if self._output_size >= _device.SMALLEST_TRIP:
                 device.name  # noqa: B018 - Asking gives the warning if the GPU is unusable.
         handle = self._handle(device)
         if out is None:

@@ -1,0 +1,132 @@
+"""The elementwise functions of the array API standard, with NumPy's promotion and `out=`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from gk import _native
+from gk._programs import run
+from gk._tracing import Trace, Traced
+
+_WIDENING = {"divide", "equal", "not_equal", "less", "less_equal", "atan2", "hypot", "copysign"}
+
+
+class _OfOne(Protocol):
+    def __call__(self, x: Any, /, *, out: Any = None) -> Any: ...
+
+
+class _OfTwo(Protocol):
+    def __call__(self, x1: Any, x2: Any, /, *, out: Any = None) -> Any: ...
+
+
+def _apply(trace: Trace, operands: tuple[Any, ...], name: str) -> Traced:
+    conditions = [trace.array(operands[0])] if name == "where" else []
+    values = conditions + trace.operands(operands[len(conditions) :], widen=name in _WIDENING)
+    code = getattr(_native, f"GK_OP_{name.upper()}")
+    return trace.add(_native.gk_program_apply, code, tuple(x._value for x in values))
+
+
+def _compose(trace: Trace, operands: tuple[Any, ...], formula: Callable[..., Traced]) -> Traced:
+    return formula(*trace.operands(operands))
+
+
+def _published(function: Any, name: str) -> Any:
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = "gk"
+    function.__doc__ = f"As `numpy.{name}`. The result goes into `out`, if that is given."
+    return function
+
+
+def _of_one(name: str, formula: Callable[[Any], Any] | None = None) -> _OfOne:
+    body, option = (_apply, name) if formula is None else (_compose, formula)
+
+    def function(x: Any, /, *, out: Any = None) -> Any:
+        return run(body, (x,), option, out=out)
+
+    return _published(function, name)  # type: ignore[no-any-return]
+
+
+def _of_two(name: str, formula: Callable[[Any, Any], Any] | None = None) -> _OfTwo:
+    body, option = (_apply, name) if formula is None else (_compose, formula)
+
+    def function(x1: Any, x2: Any, /, *, out: Any = None) -> Any:
+        return run(body, (x1, x2), option, out=out)
+
+    return _published(function, name)  # type: ignore[no-any-return]
+
+
+add, subtract, multiply, divide = map(_of_two, ("add", "subtract", "multiply", "divide"))
+floor_divide, remainder, maximum, minimum = map(_of_two, ("floor_divide", "remainder", "maximum", "minimum"))
+atan2, hypot, copysign = map(_of_two, ("atan2", "hypot", "copysign"))
+equal, not_equal, less, less_equal = map(_of_two, ("equal", "not_equal", "less", "less_equal"))
+bitwise_and, bitwise_or, bitwise_xor = map(_of_two, ("bitwise_and", "bitwise_or", "bitwise_xor"))
+bitwise_left_shift, bitwise_right_shift = map(_of_two, ("bitwise_left_shift", "bitwise_right_shift"))
+bitwise_invert, negative, abs, sign = map(_of_one, ("bitwise_invert", "negative", "abs", "sign"))
+conj, real, imag, isnan, isinf, isfinite = map(
+    _of_one, ("conj", "real", "imag", "isnan", "isinf", "isfinite")
+)
+floor, ceil, trunc, round, sqrt = map(_of_one, ("floor", "ceil", "trunc", "round", "sqrt"))
+exp, expm1, log, log1p, log2, log10 = map(_of_one, ("exp", "expm1", "log", "log1p", "log2", "log10"))
+sin, cos, tan, asin, acos, atan = map(_of_one, ("sin", "cos", "tan", "asin", "acos", "atan"))
+sinh, cosh, tanh, asinh, acosh, atanh = map(_of_one, ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"))
+
+
+def _logaddexp(a: Any, b: Any) -> Any:
+    a, b = (x._cast(np.result_type(a.dtype, b.dtype, np.float16)) for x in (a, b))
+    # Equal infinities have no difference.
+    return maximum(a, b) + log1p(exp(where(a == b, 0, -abs(a - b))))
+
+
+positive = _of_one("positive", lambda x: x.copy())
+square = _of_one("square", lambda x: x * x)
+reciprocal = _of_one("reciprocal", lambda x: 1 / x)
+angle = _of_one("angle", lambda z: atan2(imag(z), real(z)))
+signbit = _of_one("signbit", lambda x: copysign(1, x) < 0)
+logical_not = _of_one("logical_not", lambda x: x == 0)
+logical_and = _of_two("logical_and", lambda a, b: (a != 0) & (b != 0))
+logical_or = _of_two("logical_or", lambda a, b: (a != 0) | (b != 0))
+logical_xor = _of_two("logical_xor", lambda a, b: (a != 0) ^ (b != 0))
+logaddexp = _of_two("logaddexp", _logaddexp)
+
+
+def greater(x1: Any, x2: Any, /, *, out: Any = None) -> Any:
+    """As `numpy.greater`."""
+    return less(x2, x1, out=out)
+
+
+def greater_equal(x1: Any, x2: Any, /, *, out: Any = None) -> Any:
+    """As `numpy.greater_equal`."""
+    return less_equal(x2, x1, out=out)
+
+
+def _square(trace: Trace, operands: tuple[Any, ...]) -> Traced:
+    x = trace.operands(operands)[0]
+    return square(x._cast(np.result_type(x.dtype, 2)))  # type: ignore[no-any-return]
+
+
+def pow(x1: Any, x2: Any, /, *, out: Any = None) -> Any:
+    """As `numpy.pow`, but an integer to a negative power is rounded towards zero."""
+    if type(x2) is int and x2 == 2:
+        return run(_square, (x1,), out=out)
+    return run(_apply, (x1, x2), "pow", out=out)
+
+
+def where(condition: Any, x1: Any, x2: Any, /, *, out: Any = None) -> Any:
+    """`x1` where the condition holds, and `x2` elsewhere."""
+    return run(_apply, (condition, x1, x2), "where", out=out)
+
+
+def _clip(trace: Trace, operands: tuple[Any, ...], *limits: _OfTwo) -> Traced:
+    x, *bounds = trace.operands(operands)
+    for limit, bound in zip(limits, bounds, strict=True):
+        x = limit(x, bound)
+    return x.copy()  # type: ignore[return-value]
+
+
+def clip(x: Any, /, min: Any = None, max: Any = None, *, out: Any = None) -> Any:
+    """As `numpy.clip`."""
+    given = [(limit, bound) for limit, bound in ((maximum, min), (minimum, max)) if bound is not None]
+    return run(_clip, (x, *(bound for _, bound in given)), *(limit for limit, _ in given), out=out)

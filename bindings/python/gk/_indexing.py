@@ -1,0 +1,124 @@
+"""Indices and axes, as descriptions of views."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from numpy.exceptions import AxisError
+
+from gk._host import Shape
+
+Axes = int | Iterable[int]
+
+
+class View(NamedTuple):
+    """The arguments of gk_program_view(): axis d walks axis `sources[d]`, or none if that is -1."""
+
+    shape: Shape
+    sources: Shape
+    steps: Shape
+    starts: Shape
+
+
+def as_shape(shape: int | Iterable[int]) -> Shape:
+    is_list = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
+    return tuple(map(operator.index, shape if is_list else (shape,)))  # type: ignore[arg-type]
+
+
+def checked_axis(axis: int, rank: int) -> int:
+    axis = operator.index(axis)
+    if not -rank <= axis < rank:
+        raise AxisError(axis, rank)
+    return axis % rank
+
+
+def checked_axes(axes: Axes | None, rank: int) -> Shape:
+    if axes is None:
+        return tuple(range(rank))
+    checked = tuple(checked_axis(axis, rank) for axis in as_shape(axes))
+    if len(set(checked)) < len(checked):
+        raise ValueError(f"an axis is repeated in {axes}")
+    return checked
+
+
+def rearranged(shape: Shape, sources: Iterable[int]) -> View:
+    """The axes in that order, with a new one of length 1 for each -1."""
+    order = tuple(sources)
+    return View(
+        tuple(shape[axis] if axis >= 0 else 1 for axis in order), order, (1,) * len(order), (0,) * len(shape)
+    )
+
+
+def broadcast(shape: Shape, target: Shape) -> View:
+    extra = len(target) - len(shape)
+    if extra < 0 or any(n not in (1, m) for n, m in zip(shape, target[extra:], strict=True)):
+        raise ValueError(f"an array of shape {shape} cannot be broadcast to shape {target}")
+    sources = (*[-1] * extra, *(axis if n != 1 else -1 for axis, n in enumerate(shape)))
+    return View(target, sources, (1,) * len(target), (0,) * len(shape))
+
+
+def indexed(shape: Shape, key: Any) -> View:
+    """The view for integers, slices, None and an ellipsis."""
+    items = list(key) if isinstance(key, tuple) else [key]
+    ellipses = [place for place, item in enumerate(items) if item is ...]
+    spare = len(shape) - sum(item is not None and item is not ... for item in items)
+    if len(ellipses) > 1:
+        raise IndexError("an index can only have a single ellipsis ('...')")
+    if spare < 0:
+        raise IndexError(f"too many indices for an array of {len(shape)} dimensions")
+    place = ellipses[0] if ellipses else len(items)
+    items[place : place + 1] = [slice(None)] * spare
+
+    axes: list[tuple[int, int, int]] = []
+    starts: list[int] = []
+    for item in items:
+        axis = len(starts)
+        if item is None:
+            axes.append((1, -1, 0))
+        elif isinstance(item, slice):
+            run = range(shape[axis])[item]
+            axes.append((len(run), axis, run.step if len(run) > 1 else 1))
+            starts.append(run.start if run else 0)
+        elif isinstance(item, bool) or getattr(item, "ndim", 0) > 0 or not hasattr(item, "__index__"):
+            raise IndexError(
+                f"a gk.Array takes integers, slices, None and '...' as indices, not {type(item).__name__}. "
+                "To choose by a mask, use gk.where()."
+            )
+        elif -shape[axis] <= (index := operator.index(item)) < shape[axis]:
+            starts.append(index % shape[axis])
+        else:
+            raise IndexError(f"index {index} is out of bounds for axis {axis} with size {shape[axis]}")
+    extents, sources, steps = zip(*axes, strict=True) if axes else ((), (), ())
+    return View(extents, sources, steps, tuple(starts))
+
+
+def resolved_shape(shape: Shape, size: int) -> Shape:
+    """`shape` with any -1 worked out."""
+    known = math.prod(n for n in shape if n != -1)
+    full = tuple(size // known if n == -1 and known else n for n in shape)
+    if shape.count(-1) > 1 or min(full, default=0) < 0 or math.prod(full) != size:
+        raise ValueError(f"cannot reshape an array of size {size} into shape {shape}")
+    return full
+
+
+def strides_after_reshape(shape: Shape, strides: Shape, target: Shape) -> Shape | None:
+    """None if the elements, of which there are some, would have to move."""
+    runs: list[tuple[int, int]] = []
+    for extent, stride in zip(shape, strides, strict=True):
+        if runs and runs[-1][1] == extent * stride:
+            runs[-1] = runs[-1][0] * extent, stride
+        elif extent > 1:
+            runs.append((extent, stride))
+    found = []
+    left, stride = 1, 1
+    for extent in reversed(target):
+        if left == 1 and runs:
+            left, stride = runs.pop()
+        if left % extent:
+            return None
+        found.append(stride)
+        left, stride = left // extent, stride * extent
+    return tuple(reversed(found))
