@@ -11,7 +11,8 @@ from pathlib import Path
 import gk
 from benchmarks import report, start_up, suite, wall_clock
 
-_GROUPS = [*suite.RESIDENT, "host", "call", "cpu", "start"]
+_FUSED = ("filter", "convolve", "loops", "arrays")
+_GROUPS = [*suite.RESIDENT, *_FUSED, "host", "call", "cpu", "start"]
 
 
 def _arguments() -> argparse.Namespace:
@@ -40,6 +41,10 @@ def main() -> int:
         from benchmarks import resident
 
         results += resident.measure(on_device)
+    for group in filter(_FUSED.__contains__, arguments.groups):
+        from benchmarks import fusion
+
+        results += fusion.measure(group)
     for group, measure, cases in (
         ("host", wall_clock.host, suite.HOST),
         ("call", wall_clock.call, suite.CALL),

@@ -23,9 +23,11 @@ def _row(result: Result) -> str:
     def relative(time: float) -> str:
         return "" if math.isnan(result.yardstick_time) else f"{time / result.yardstick_time:.2f}"
 
+    peaks = f"  peak MiB: {result.peak_bytes >> 20} against {result.peer_peak_bytes >> 20}"
     return (
         f"  {result.case:32}{result.time * 1000:10.4f}{result.peer_time * 1000:10.4f}{result.speedup:9.2f}"
         f"{relative(result.time):>10}{relative(result.peer_time):>12}{result.error:10.1e}"
+        f"{peaks if result.peak_bytes else ''}"
         f"{'' if result.is_accurate else '  INACCURATE'}"
     )
 

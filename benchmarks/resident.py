@@ -21,13 +21,12 @@ from benchmarks.suite import Case, Result, Shape
 
 _CASE_BYTES = 512 << 20
 _WARM_UP_RUNS = 3
-_TIMED_RUNS = 15
 _CHECKED_POINTS = 1 << 16
 
 
-def median_time(work: Callable[[], object]) -> float:
+def median_time(work: Callable[[], object], runs: int = 15) -> float:
     """The runs are queued back to back, so that the host's latency is not counted."""
-    events = [cupy.cuda.Event() for _ in range(_TIMED_RUNS + 1)]
+    events = [cupy.cuda.Event() for _ in range(runs + 1)]
     for _ in range(_WARM_UP_RUNS):
         work()
     events[0].record()
@@ -40,7 +39,7 @@ def median_time(work: Callable[[], object]) -> float:
 
 
 def gk_stream() -> Any:
-    return cupy.cuda.ExternalStream(gk.empty(1, device="cuda").__cuda_array_interface__["stream"])
+    return cupy.cuda.Stream.from_external(gk.device("cuda"))
 
 
 @functools.cache
@@ -51,13 +50,13 @@ def copy_time(traffic: int) -> float:
     return median_time(lambda: target.data.copy_from_device_async(source.data, source.nbytes))
 
 
-def _input_shape(case: Case) -> Shape:
+def input_shape(case: Case) -> Shape:
     shape = (*case.shape[:-1], case.shape[-1] // 2 + 1) if case.kind == "irfft" else case.shape
     return (max(1, _CASE_BYTES // (math.prod(shape) * np.dtype(case.dtype).itemsize)), *shape)
 
 
 def _compiled_plan(case: Case) -> gk.fft.Plan:
-    plan = gk.fft.Plan(case.kind, _input_shape(case), case.dtype, s=case.shape, device="cuda")
+    plan = gk.fft.Plan(case.kind, input_shape(case), case.dtype, s=case.shape, device="cuda")
     plan.describe()
     return plan
 
@@ -85,7 +84,7 @@ def _peer(case: Case, x: Any) -> tuple[str, Callable[[], Any]]:
 
 
 def _measure(group: str, case: Case, plan: gk.fft.Plan, checkers: ThreadPoolExecutor) -> Future[Result]:
-    x = gk.empty(_input_shape(case), dtype=case.dtype, device="cuda")
+    x = gk.empty(input_shape(case), dtype=case.dtype, device="cuda")
     out = gk.empty(plan.output_shape, dtype=plan.output_dtype, device="cuda")
     x_view, out_view = cupy.asarray(x), cupy.asarray(out)
     _fill(case, x_view)

@@ -44,6 +44,8 @@ class Result:
     yardstick: str = ""
     yardstick_time: float = math.nan
     plan: str = ""
+    peak_bytes: int = 0
+    peer_peak_bytes: int = 0
 
     @property
     def speedup(self) -> float:
@@ -97,6 +99,8 @@ RESIDENT["real"] = [
 RESIDENT["cosine"] = _cases("4096 48000 256x256 2048x2048 256x256x256", "dct", "float32")
 RESIDENT["random"] = _random_cases(100, seed=2026)
 
+FILTER = _cases("1024 4096 16384 128x128 256x256 2048x2048 128x128x128 256x256x256")
+CONVOLVE = [((1 << 26,), (257,)), ((4096,) * 2, (63,) * 2), ((256,) * 3, (31,) * 3)]
 HOST = _cases("128x128x128 256x256x256 512x512x512")
 CALL = _cases("1024")
 CPU = _cases("1024 4096 48000 1009 1048576 256x256 1080x1920 128x128x128 61x150x150")
@@ -112,6 +116,10 @@ TARGETS = {
     "double": 1.3,
     "real": 1.7,
     "cosine": 8.0,
+    "filter": 2.2,
+    "convolve": 5.0,
+    "loops": 2.0,
+    "arrays": 0.9,
     "host": 5.0,
     "call": 1.0,
     "cpu": 1.5,

@@ -6,6 +6,7 @@
 namespace gk::kernels {
 
 constexpr int kMaxTileAxes = 3;
+constexpr int kPointsRehearsed = 8;  // At once; see Presence.
 constexpr int kMaxTables = 16;
 // An array's 32 axes, the parts of a complex number, and the factors of a long line.
 constexpr int kMaxLineAxes = 40;

@@ -1,6 +1,6 @@
 // What a generated pointwise expression stands on.
 //
-// An expression is a function `result = expression(element, exists, given)` of an element's number in C
+// An expression is a function `result = expression(element, presence, given)` of an element's number in C
 // order, so the same text serves a map, a reduction, and the loads and stores of a transform. It works on a
 // Pack of neighbouring elements. Its extents, addresses, strides and scalars are all in the kernel's Words.
 #pragma once
@@ -31,7 +31,7 @@ template <class Index, int Rank, int Width>
 class Cursor {
  public:
   template <class Number>
-  GK_INLINE Cursor(const Int64* words, Number element, bool exists) : exists_(exists) {
+  GK_INLINE Cursor(const Int64* words, Number element, Presence presence) : presence_(presence) {
     auto rest = static_cast<Index>(element);
     GK_UNROLL
     for (int axis = Rank - 1; axis > 0; --axis, words += 3) {
@@ -50,7 +50,7 @@ class Cursor {
   /// Each guard is a limit and then an index, which must be below the limit and not negative.
   template <int Guards>
   [[nodiscard]] GK_INLINE bool inside(const Int64* words, int i) const {
-    bool all = exists_;
+    bool all = presence_.exists;
     GK_UNROLL
     for (int guard = 0; guard < Guards; ++guard, words += 2 + Rank)
       all &= op::wrapping(index(words + 1, i)) < op::wrapping(static_cast<Index>(words[0]));
@@ -61,16 +61,17 @@ class Cursor {
   template <class Stored, int Guards, bool Whole>
   [[nodiscard]] GK_INLINE Pack<Stored, Width> read(const Int64* words) const {
     Pack<Stored, Width> pack{};
-    each_part<Stored, Guards, Whole>(words, pack, [](auto* address, auto& part) GK_LAMBDA {
-      part = load_global<Caching::constant>(address);
+    each_part<Stored, Guards, Whole>(words, pack, [&](auto* address, bool is_inside, auto& part) GK_LAMBDA {
+      part = load_if(is_inside, address);
+      if (presence_.is_rehearsal) keep(part);
     });
     return pack;
   }
 
   template <int Guards, bool Whole, class Stored>
   GK_INLINE void write(const Int64* words, Pack<Stored, Width> pack) const {
-    each_part<Stored, Guards, Whole>(words, pack, [](auto* address, auto& part) GK_LAMBDA {
-      store_global<Caching::normal>(address, part);
+    each_part<Stored, Guards, Whole>(words, pack, [&](auto* address, bool is_inside, auto& part) GK_LAMBDA {
+      if (is_inside && !presence_.is_rehearsal) store_global<Caching::normal>(address, part);
     });
   }
 
@@ -94,17 +95,17 @@ class Cursor {
     GK_UNROLL
     for (int i = 0; i < (Whole ? 1 : Width); ++i) {
       Stored* const address = reinterpret_cast<Stored*>(words[0]) + dot(words + 1, i);
-      if (!inside<Guards>(words + 1 + Rank, i)) continue;
+      const bool is_inside = inside<Guards>(words + 1 + Rank, i);
       if constexpr (Whole) {
-        move(reinterpret_cast<Pack<Stored, Width>*>(address), pack);
+        move(reinterpret_cast<Pack<Stored, Width>*>(address), is_inside, pack);
       } else {
-        move(address, pack.values[i]);
+        move(address, is_inside, pack.values[i]);
       }
     }
   }
 
   Index coordinates_[Rank];
-  bool exists_;
+  Presence presence_;
 };
 
 /// A pass takes a real array in pairs where Width is 2.
@@ -129,17 +130,17 @@ GK_INLINE Pack<Stored, Width> packed(Complex<T> value) {
 /// An expression as the source of a pass, as its sink, or as both; see memory.cuh.
 template <class T, int Width, class Expression>
 GK_INLINE auto expression_source(Expression expression, Int64 first) {
-  return [=](auto element, bool exists) GK_LAMBDA {
+  return [=](auto element, Presence presence) GK_LAMBDA {
     const auto pack =
-        expression((element + static_cast<decltype(element)>(first)) * Width, exists, Nothing{});
-    return exists ? unpacked<T>(pack) : Complex<T>{};
+        expression((element + static_cast<decltype(element)>(first)) * Width, presence, Nothing{});
+    return presence.exists ? unpacked<T>(pack) : Complex<T>{};
   };
 }
 
 template <class Given, int Width, class Expression>
 GK_INLINE auto expression_sink(Expression expression, Int64 first) {
-  return [=](auto element, bool exists, auto value) GK_LAMBDA {
-    return expression((element + static_cast<decltype(element)>(first)) * Width, exists,
+  return [=](auto element, Presence presence, auto value) GK_LAMBDA {
+    return expression((element + static_cast<decltype(element)>(first)) * Width, presence,
                       packed<Given, Width>(value));
   };
 }

@@ -93,6 +93,35 @@ GK_INLINE T load_global(const T* address) {
   }
 }
 
+/// A constant load that gives zero where the condition fails. It has no branch and no side effect, so the
+/// compiler may move it, and joins two that are alike.
+template <class T>
+GK_INLINE T load_if(bool condition, const T* address) {
+  unsigned long long words[2] = {};
+  const unsigned wanted = condition;
+#define GK_LOAD_IF(type, registers)                                                         \
+  asm("{.reg .pred p; setp.ne.u32 p, %3, 0; @p ld.global.nc." type " " registers ", [%2];}" \
+      : "+l"(words[0]), "+l"(words[1])                                                      \
+      : "l"(address), "r"(wanted))
+  if constexpr (sizeof(T) == 1) GK_LOAD_IF("u8", "%0");
+  if constexpr (sizeof(T) == 2) GK_LOAD_IF("u16", "%0");
+  if constexpr (sizeof(T) == 4) GK_LOAD_IF("u32", "%0");
+  if constexpr (sizeof(T) == 8) GK_LOAD_IF("u64", "%0");
+  if constexpr (sizeof(T) == 16) GK_LOAD_IF("v2.u64", "{%0, %1}");
+#undef GK_LOAD_IF
+  T value;
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
+/// Makes the compiler work a value out here, though nothing uses it yet.
+template <class T>
+GK_INLINE void keep(T value) {
+  unsigned word = 0;
+  memcpy(&word, &value, sizeof value < sizeof word ? sizeof value : sizeof word);
+  asm volatile("" ::"r"(word));
+}
+
 template <Caching Policy, class T>
 GK_INLINE void store_global(T* address, T value) {
   if constexpr (Policy == Caching::normal) {

@@ -16,6 +16,7 @@ struct Place {
   Index origin;  // Where the tile's line starts within a longer one.
   bool exists;
   Index positions[kAxes];
+  bool is_rehearsal = false;
 
   [[nodiscard]] GK_INLINE Index position() const { return positions[0]; }
 
@@ -41,6 +42,14 @@ struct Place {
     return place;
   }
 
+  [[nodiscard]] GK_INLINE Presence presence() const { return {exists, is_rehearsal}; }
+
+  [[nodiscard]] GK_INLINE Place rehearsed(bool rehearsal) const {
+    Place place = *this;
+    place.is_rehearsal = rehearsal;
+    return place;
+  }
+
   [[nodiscard]] GK_INLINE Place always() const {
     Place place = *this;
     place.exists = true;
@@ -59,21 +68,23 @@ struct Place {
   }
 };
 
-/// An array in memory, as the `source(element, exists)` or the `sink(element, exists, value)` of a pass.
+/// An array in memory, as the `source(element, presence)` or the `sink(element, presence, value)` of a pass.
 /// expression.cuh has the other kind.
 template <class T, class Stored, Caching Policy>
 GK_INLINE auto memory_source(const void* address) {
-  return [=](auto element, bool exists) GK_LAMBDA {
+  return [=](auto element, Presence presence) GK_LAMBDA {
     Stored stored{};
-    if (exists) stored = load_global<Policy>(static_cast<const Stored*>(address) + element);
+    if (presence.exists && !presence.is_rehearsal)
+      stored = load_global<Policy>(static_cast<const Stored*>(address) + element);
     return to_complex<T>(stored);
   };
 }
 
 template <class Stored, Caching Policy>
 GK_INLINE auto memory_sink(void* address) {
-  return [=](auto element, bool exists, auto value) GK_LAMBDA {
-    if (exists) store_global<Policy>(static_cast<Stored*>(address) + element, convert<Stored>(value));
+  return [=](auto element, Presence presence, auto value) GK_LAMBDA {
+    if (presence.exists && !presence.is_rehearsal)
+      store_global<Policy>(static_cast<Stored*>(address) + element, convert<Stored>(value));
   };
 }
 
@@ -88,7 +99,7 @@ GK_INLINE auto load_array(const Arguments& arguments, Source source) {
         at = at.only_if(at.positions[axis] < static_cast<Index>(arguments.input_extents[axis]));
       }
     }
-    const Complex<T> value = source(at.template element<UnitAxis>(arguments.input_strides), at.exists);
+    const Complex<T> value = source(at.template element<UnitAxis>(arguments.input_strides), at.presence());
     return Complex<T>{value.re, value.im * static_cast<T>(arguments.input_imaginary_sign)};
   };
 }
@@ -96,7 +107,7 @@ GK_INLINE auto load_array(const Arguments& arguments, Source source) {
 template <class T, int UnitAxis, class Arguments, class Sink>
 GK_INLINE auto store_array(const Arguments& arguments, Sink sink) {
   return [&arguments, sink](auto at, Complex<T> value) GK_LAMBDA {
-    sink(at.template element<UnitAxis>(arguments.output_strides), at.exists,
+    sink(at.template element<UnitAxis>(arguments.output_strides), at.presence(),
          Complex<T>{value.re * static_cast<T>(arguments.output_real_scale),
                     value.im * static_cast<T>(arguments.output_imaginary_scale)});
   };
@@ -108,7 +119,7 @@ template <class T, int UnitAxis, class Arguments, class Function>
 GK_INLINE auto through_array(const Arguments& arguments, Function function) {
   return [&arguments, function](auto at, Complex<T> value) GK_LAMBDA {
     const Complex<T> result =
-        function(at.template element<UnitAxis>(arguments.middle_strides), at.exists,
+        function(at.template element<UnitAxis>(arguments.middle_strides), at.presence(),
                  Complex<T>{value.re * static_cast<T>(arguments.middle_real_scale),
                             value.im * static_cast<T>(arguments.middle_imaginary_scale)});
     return Complex<T>{result.re, result.im * static_cast<T>(arguments.middle_imaginary_sign)};

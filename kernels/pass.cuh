@@ -16,6 +16,7 @@ enum class Reach { block, cluster };
 /// The work of one thread at one time: the points of a tile that differ only in Digit.
 template <class Tile, int Digit, Reach Scope>
 struct Item {
+  static constexpr bool kHasExpressions = Tile::kHasExpressions;
   static constexpr int kDigit = Digit;
   static constexpr int kRadix = Tile::Extents::at(Digit);
 

@@ -13,11 +13,12 @@ GK_INLINE void map_elements(const MapArguments& arguments, Expression expression
       static_cast<Index>(block_index()) * Index{Threads * Batch} + static_cast<Index>(thread_index(Threads));
   if (first + (Batch - 1) * Index{Threads} < static_cast<Index>(arguments.count)) {
     GK_UNROLL
-    for (int i = 0; i < Batch; ++i) expression(first + i * Index{Threads}, true, Nothing{});
+    for (int turn = 0; turn < 2 * Batch; ++turn)
+      expression(first + turn % Batch * Index{Threads}, Presence{true, turn < Batch}, Nothing{});
   } else {
     GK_NO_UNROLL
     for (Index element = first; element < static_cast<Index>(arguments.count); element += Threads)
-      expression(element, true, Nothing{});
+      expression(element, Presence{}, Nothing{});
   }
 }
 
@@ -62,7 +63,7 @@ GK_INLINE void reduce_rows(const ReduceArguments& arguments, Expression expressi
     state = fold_some<Fold, Batch>(first, step, length, [&](Index j) GK_LAMBDA { return states[j]; });
   } else if (exists) {
     state = fold_some<Fold, Batch>(first, step, length, [&](Index j) GK_LAMBDA {
-      return Fold::of(convert<T>(expression(row * length + j, true, Nothing{}).values[0]), j);
+      return Fold::of(convert<T>(expression(row * length + j, Presence{}, Nothing{}).values[0]), j);
     });
   }
 

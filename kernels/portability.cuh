@@ -23,6 +23,14 @@ namespace gk::kernels {
 
 using Int64 = long long;
 
+/// Whether an access is made. A rehearsal only starts an expression's loads, and the real call then finds
+/// them under way. Without one, each branch in a division or a library function would hold back the loads
+/// after it.
+struct Presence {
+  bool exists = true;
+  bool is_rehearsal = false;
+};
+
 /// `constant` is for what the kernel does not write before it reads; `streaming` is the first to leave the
 /// cache.
 enum class Caching { normal, constant, streaming };

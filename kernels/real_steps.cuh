@@ -40,7 +40,7 @@ struct TileLine {
   template <class At>
   GK_INLINE void operator()(At at, typename Tile::Value value) const {
     with_digits(at, [&](const auto& digits) GK_LAMBDA {
-      if (at.exists) Tile::own(digits) = value;
+      if (at.exists && !at.is_rehearsal) Tile::own(digits) = value;
     });
   }
 };
@@ -85,8 +85,7 @@ GK_INLINE auto each_frequency(Offset offset, Visit visit) {
   return step<kScope>([=](const auto& arguments) GK_LAMBDA {
     using Mine = Frequencies<Tile, Lengths, Positions...>;
     deal<Tile, Mine::count(), Batch, kScope>([&](const auto& numbers, const auto& wanted) GK_LAMBDA {
-      GK_UNROLL
-      for (int i = 0; i < Batch; ++i) {
+      in_groups<Batch, Tile::kHasExpressions>([&](int i, bool is_rehearsal) GK_LAMBDA {
         unsigned coordinates[Order::kCount];
         unsigned rest = numbers[i];
         GK_UNROLL
@@ -103,8 +102,8 @@ GK_INLINE auto each_frequency(Offset offset, Visit visit) {
         Place<typename Tile::Index, Lengths> at{offset(line), 0, wanted[i] && inside && line.exists, {}};
         GK_UNROLL
         for (int axis = 0; axis < Lengths::kCount; ++axis) at.positions[axis] = coordinates[axis + 1];
-        visit(points, at);
-      }
+        visit(points, at.rehearsed(is_rehearsal));
+      });
     });
   });
 }
@@ -152,19 +151,21 @@ GK_INLINE bool precedes_mirror(At at) {
 template <class Tile, class Lengths, class Order, int Batch, class... Positions, class Between, class Roots>
 GK_INLINE auto retangle_step(Between between, Roots roots) {
   using Real = typename Tile::Real;
+  using Value = typename Tile::Value;
   constexpr typename Tile::Index kHalf = Lengths::at(0);
   return each_frequency<Tile, Lengths, Order, Batch, Positions...>(
       [](const auto& line) GK_LAMBDA { return line.middle_offset; },
       [=](auto points, auto at) GK_LAMBDA {
         const auto k = at.position();
         // At either end of the half axis, two items have the same two points.
-        if (!at.exists || ((k == 0 || 2 * k == kHalf) && !precedes_mirror(at))) return;
+        at = at.only_if((k != 0 && 2 * k != kHalf) || precedes_mirror(at));
         const auto partner = at.mirrored(k == 0 ? 0 : kHalf - k);
         const auto root = roots(k);
-        const auto before = untangled<Real>(points(at), points(partner), root);
+        const auto before =
+            untangled<Real>(at.exists ? points(at) : Value{}, at.exists ? points(partner) : Value{}, root);
         auto here = between(at, before.here);
         auto mirror = between(at.mirrored(kHalf - k), before.mirror);
-        if (k == 0) {
+        if (k == 0 && !at.is_rehearsal) {
           // What breaks the symmetry is dropped, as by load_hermitian().
           here = scaled(here + conj(between(at.mirrored(0), conj(before.here))), Real(0.5));
           mirror = scaled(mirror + conj(between(at.moved(kHalf), conj(before.mirror))), Real(0.5));
@@ -183,8 +184,7 @@ GK_INLINE auto drain_step(Store store) {
     constexpr unsigned kLength = 2 * Lengths::at(0);
     deal<Tile, kLength * Tile::Extents::at(0), Batch, Reach::block>([&](const auto& numbers,
                                                                         const auto& wanted) GK_LAMBDA {
-      GK_UNROLL
-      for (int i = 0; i < Batch; ++i) {
+      in_groups<Batch, Tile::kHasExpressions>([&](int i, bool is_rehearsal) GK_LAMBDA {
         const TileLine<Tile, Positions> points{numbers[i] / kLength};
         const auto line = Tile::locate(arguments, points.line);
         const unsigned j = numbers[i] % kLength;
@@ -192,8 +192,8 @@ GK_INLINE auto drain_step(Store store) {
         const Place<typename Tile::Index, Lengths> at{line.output_offset, 0, wanted[i] && line.exists, {}};
         const auto pair = points(at.moved(m / 2));
         const auto value = m % 2 == 0 ? pair.re : pair.im;
-        store(at.moved(j), from_real(IsSine && j % 2 == 1 ? -value : value));
-      }
+        store(at.moved(j).rehearsed(is_rehearsal), from_real(IsSine && j % 2 == 1 ? -value : value));
+      });
     });
   });
 }

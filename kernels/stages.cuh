@@ -13,15 +13,34 @@ GK_INLINE Place<Index, Lengths> place_of(const Item& item, Index offset, Index o
   return {offset, origin, true, {static_cast<Index>(item.template sum<Positions>(r))...}};
 }
 
+/// Calls `visit(i, is_rehearsal)` for each i below Count, a few at a time, with a rehearsal first if one may
+/// help.
+template <int Count, bool Rehearses, class Visit>
+GK_INLINE void in_groups(Visit visit) {
+  constexpr int kGroup = Rehearses ? kPointsRehearsed : Count;
+  GK_UNROLL
+  for (int first = 0; first < Count; first += kGroup) {
+    GK_UNROLL
+    for (int turn = Rehearses ? 0 : kGroup; turn < 2 * kGroup; ++turn) {
+      if (first + turn % kGroup < Count) visit(first + turn % kGroup, turn < kGroup);
+    }
+  }
+}
+
+template <class Item, class Visit>
+GK_INLINE void each_point(const Item& /*item*/, Visit visit) {
+  in_groups<Item::kRadix, Item::kHasExpressions>(visit);
+}
+
 /// Positions are the digits' weights along each axis of the tile.
 template <class Lengths, class... Positions, class Load>
 GK_INLINE auto read_with(Load load) {
   return [=](const auto& item, auto& values) GK_LAMBDA {
-    GK_UNROLL
-    for (int r = 0; r < item.kRadix; ++r) {
-      values[r] =
-          load(place_of<Lengths, Positions...>(item, item.line.input_offset, item.line.input_position, r));
-    }
+    each_point(item, [&](int r, bool is_rehearsal) GK_LAMBDA {
+      const auto at =
+          place_of<Lengths, Positions...>(item, item.line.input_offset, item.line.input_position, r);
+      values[r] = load(at.rehearsed(is_rehearsal));
+    });
   };
 }
 
@@ -29,11 +48,11 @@ template <class Lengths, class... Positions, class Store>
 GK_INLINE auto write_with(Store store) {
   return [=](const auto& item, auto& values) GK_LAMBDA {
     if (!item.line.exists) return;
-    GK_UNROLL
-    for (int r = 0; r < item.kRadix; ++r) {
-      store(place_of<Lengths, Positions...>(item, item.line.output_offset, item.line.output_position, r),
-            values[r]);
-    }
+    each_point(item, [&](int r, bool is_rehearsal) GK_LAMBDA {
+      const auto at =
+          place_of<Lengths, Positions...>(item, item.line.output_offset, item.line.output_position, r);
+      store(at.rehearsed(is_rehearsal), values[r]);
+    });
   };
 }
 
@@ -41,12 +60,12 @@ GK_INLINE auto write_with(Store store) {
 template <class Lengths, class... Positions, class Between>
 GK_INLINE auto hand_on(Between between) {
   return [=](const auto& item, auto& values) GK_LAMBDA {
-    GK_UNROLL
-    for (int r = 0; r < item.kRadix; ++r) {
+    each_point(item, [&](int r, bool is_rehearsal) GK_LAMBDA {
       const auto at =
           place_of<Lengths, Positions...>(item, item.line.middle_offset, decltype(item.line.phase){}, r);
-      values[r] = between(at.only_if(item.line.exists), values[r]);
-    }
+      const auto value = between(at.only_if(item.line.exists).rehearsed(is_rehearsal), values[r]);
+      if (!is_rehearsal) values[r] = value;
+    });
   };
 }
 

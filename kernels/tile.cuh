@@ -43,7 +43,7 @@ struct Line {
 /// blocks; Strides are those within one block. If Mirrored, each block has half a run and the opposites of
 /// its values, so that frequencies k and -k are in the same block.
 template <class RealType, class IndexType, unsigned Threads, unsigned Blocks, class ExtentList,
-          class StrideList, bool Mirrored>
+          class StrideList, bool Mirrored, bool HasExpressions>
 struct Tile {
   using Real = RealType;
   using Index = IndexType;
@@ -52,6 +52,7 @@ struct Tile {
   using Strides = StrideList;
   static constexpr unsigned kThreads = Threads;
   static constexpr unsigned kBlocks = Blocks;
+  static constexpr bool kHasExpressions = HasExpressions;
   static constexpr bool kMirrored = Mirrored;
   static constexpr int kDigits = Extents::kCount;
   static constexpr unsigned kRun = Extents::at(1) / Blocks;

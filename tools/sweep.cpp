@@ -47,20 +47,28 @@ Allocation noise(cuda::Device& device, int64_t bytes) {
   return memory;
 }
 
-void sweep(bool compile_only, int plans, std::span<const std::string> names) {
+/// Needs no GPU.
+void compile(int plans, std::span<const std::string> names) {
+  const cuda::Compiler compiler(fft::kHopper.architecture, 13000);
+  cuda::DiskCache cache = cuda::DiskCache::from_environment();
+  for (const std::string& name : names) {
+    for (const fft::Pass& pass : distinct_passes(name, plans, fft::kHopper))
+      cuda::cubin_of(cuda::pass_source(pass).text, compiler, cache);
+  }
+}
+
+void sweep(int plans, std::span<const std::string> names) {
   const auto device = std::make_shared<cuda::Device>(0, BackendOptions{});
   const cuda::Device::Scope scope(*device);
   cuda::KernelLibrary library(device);
   // Room for the largest case, and for the padding of a convolution.
-  const int64_t room = compile_only ? 1 : 10 * kCaseBytes;
+  const int64_t room = 10 * kCaseBytes;
   const Allocation source = noise(*device, room);
   const Allocation spare = noise(*device, room);
   const Allocation target = device->allocate(room);
   for (const std::string& name : names) {
     for (fft::Pass& pass : distinct_passes(name, plans, device->limits())) {
       const fft::Tiling& tiling = pass.tiling;
-      library.get(cuda::pass_source(pass).text, {tiling.threads, tiling.shared_bytes, tiling.blocks});
-      if (compile_only) continue;
       const bool in_place = pass.input.operand.slot == pass.output.operand.slot;
       pass.input.operand.slot = fft::Slot::input;
       pass.output.operand.slot = fft::Slot::output;
@@ -83,7 +91,8 @@ int main(int count, char** values) try {
   const std::vector<std::string> arguments(values + 1, values + count);
   const std::size_t first = !arguments.empty() && arguments[0] == "--compile-only" ? 1 : 0;
   if (arguments.size() < first + 2) gk::reject("usage: gk_sweep [--compile-only] PLANS CASE...");
-  gk::tools::sweep(first == 1, std::stoi(arguments[first]), std::span(arguments).subspan(first + 1));
+  (first == 1 ? gk::tools::compile : gk::tools::sweep)(std::stoi(arguments[first]),
+                                                       std::span(arguments).subspan(first + 1));
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";

@@ -52,6 +52,14 @@ T load_global(const T* address) {
   return *aligned(address);
 }
 
+template <class T>
+T load_if(bool condition, const T* address) {
+  return condition ? *aligned(address) : T{};
+}
+
+template <class T>
+void keep(T /*value*/) {}
+
 template <Caching, class T>
 void store_global(T* address, T value) {
   *aligned(address) = value;

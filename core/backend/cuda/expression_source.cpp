@@ -44,7 +44,7 @@ class ExpressionWriter {
     }
     head_ =
         concat("    const Cursor<", is_narrow(expression_) ? "int" : "Int64", ", ", expression_.shape.size(),
-               ", ", width_, "> at(", pointer(words_.add(divisions)), ", element, exists);\n");
+               ", ", width_, "> at(", pointer(words_.add(divisions)), ", element, presence);\n");
     std::string loop;
     for (std::size_t i = 0; i < expression_.terms.size(); ++i) {
       const Term& term = expression_.terms[i];
@@ -56,10 +56,11 @@ class ExpressionWriter {
     if (const std::optional<Access>& destination = expression_.destination)
       tail = concat("    at.template write<", form_of(*destination), ">(", add_access(*destination),
                     ", result);\n");
-    return concat("  const auto ", name, " = [&](auto element, bool exists, auto given) GK_LAMBDA {\n", head_,
-                  "    Pack<", stored, ", ", width_, "> result;\n    GK_UNROLL\n    for (int i = 0; i < ",
-                  width_, "; ++i) {\n", loop, "      result.values[i] = convert<", stored, ">(t",
-                  expression_.terms.size() - 1, ");\n    }\n", tail, "    return result;\n  };\n");
+    return concat("  const auto ", name, " = [&](auto element, Presence presence, auto given) GK_LAMBDA {\n",
+                  head_, "    Pack<", stored, ", ", width_,
+                  "> result;\n    GK_UNROLL\n    for (int i = 0; i < ", width_, "; ++i) {\n", loop,
+                  "      result.values[i] = convert<", stored, ">(t", expression_.terms.size() - 1,
+                  ");\n    }\n", tail, "    return result;\n  };\n");
   }
 
  private:

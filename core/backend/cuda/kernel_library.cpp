@@ -53,18 +53,20 @@ void Kernel::launch(Stream stream, int64_t blocks, const void* arguments) const 
   check(driver().cuLaunchKernelEx(&config, function_, &parameter, nullptr), "launch a kernel");
 }
 
+std::string cubin_of(const std::string& source, const Compiler& compiler, DiskCache& cache) {
+  const std::string key = compiler.identity() + source;
+  if (std::optional<std::string> cached = cache.find(key)) return *std::move(cached);
+  std::string cubin = compiler.compile(source);
+  cache.store(key, cubin);
+  return cubin;
+}
+
 KernelLibrary::KernelLibrary(std::shared_ptr<Device> device)
     : device_(std::move(device)), compiler_(device_->limits().architecture, driver().version) {}
 
 std::shared_ptr<const Kernel> KernelLibrary::get(const std::string& source, BlockShape shape) {
   return loaded_.get(source, [&] {
-    const std::string key = compiler_.identity() + source;
-    std::optional<std::string> cubin = disk_.find(key);
-    if (!cubin) {
-      cubin = compiler_.compile(source);
-      disk_.store(key, *cubin);
-    }
-    return std::make_shared<const Kernel>(device_, *cubin, shape);
+    return std::make_shared<const Kernel>(device_, cubin_of(source, compiler_, disk_), shape);
   });
 }
 

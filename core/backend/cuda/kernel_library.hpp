@@ -34,6 +34,9 @@ class Kernel {
   Function function_ = nullptr;
 };
 
+/// From the cache, or else compiled and put there.
+std::string cubin_of(const std::string& source, const Compiler& compiler, DiskCache& cache);
+
 class KernelLibrary {
  public:
   explicit KernelLibrary(std::shared_ptr<Device> device);

@@ -27,17 +27,17 @@ class PassWriter {
     body += "  run_pass(arguments";
     for (int i = 0; i < tiling_.sweeps.size(); ++i) body += concat(",\n      ", step(i));
     const bool is_real = request_.tangle || request_.untangle || request_.turn == fft::Turn::spectrum;
+    const bool is_fused = !lambdas_.empty();
     source_.text = concat(
-        lambdas_.empty() ? "" : "#include \"expression.cuh\"\n", "#include \"",
-        is_real ? "real_steps" : "pass", ".cuh\"\nusing namespace gk::kernels;\n",
-        "using Real = ", request_.is_double ? "double" : "float", ";\n",
-        "using Index = ", pass_.needs_wide_indices() ? "Int64" : "int", ";\n",
+        is_fused ? "#include \"expression.cuh\"\n" : "", "#include \"", is_real ? "real_steps" : "pass",
+        ".cuh\"\nusing namespace gk::kernels;\n", "using Real = ", request_.is_double ? "double" : "float",
+        ";\n", "using Index = ", pass_.needs_wide_indices() ? "Int64" : "int", ";\n",
         "using Lengths = ", ints(std::span(request_.lengths).first(request_.axes)), ";\n",
         "using PassTile = Tile<Real, Index, ", tiling_.threads, ", ", tiling_.blocks, ", ",
         weights([](const Digit& digit) { return digit.extent; }), ", ",
-        weights([](const Digit& digit) { return digit.stride; }), ", ", tiling_.mirrors_are_local(), ">;\n",
-        source_.words.declaration(concat("PassArguments<", pass_.line_axes.size(), ">")), "GK_KERNEL(",
-        tiling_.threads, ", ", tiling_.resident, ", Arguments) {\n", lambdas_, body, ");\n}\n");
+        weights([](const Digit& digit) { return digit.stride; }), ", ", tiling_.mirrors_are_local(), ", ",
+        is_fused, ">;\n", source_.words.declaration(concat("PassArguments<", pass_.line_axes.size(), ">")),
+        "GK_KERNEL(", tiling_.threads, ", ", tiling_.resident, ", Arguments) {\n", lambdas_, body, ");\n}\n");
     return std::move(source_);
   }
 

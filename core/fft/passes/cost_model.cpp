@@ -150,7 +150,10 @@ int registers_for(const TileRequest& request, const Tiling& tiling) {
     // flight.
     const int further = &sweep == &tiling.sweeps[0] ? request.fetches - 1 : 0;
     const int points = takes_mirrors(sweep.role) ? 2 : tiling.digits[sweep.digit].extent;
-    most = std::max(most, sweep.batch * points * (2.5 + further * 0.75));
+    const bool is_late = sweep.is_turn() || &sweep == &tiling.sweeps.back();
+    const int rehearsed =
+        is_late ? std::min(sweep.batch * points, kernels::kPointsRehearsed) * request.late_fetches : 0;
+    most = std::max(most, sweep.batch * points * (2.5 + further * 0.75) + 1.5 * rehearsed);
   }
   return std::min(255, static_cast<int>(request.is_double ? 2 * most + 28 : most + 20));
 }

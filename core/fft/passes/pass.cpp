@@ -172,6 +172,7 @@ void analyse(Pass& pass) {
   }
   pass.request.interleaves = pass.request.tangle && pass.request.output.order[0] != kLinesDimension &&
                              !pass.output.maps.empty() && pass.output.maps[0].kind == Map::Kind::line;
+  pass.request.late_fetches = std::max(pass.middle.fusion.reads, pass.output.fusion.reads);
   pass.request.fetches = fetches_of(pass.input, pass.request.axes);
   if (pass.request.untangle) pass.request.output.bytes = pass.request.point_bytes();
 }

@@ -58,6 +58,7 @@ struct TileRequest {
   bool untangle = false;  // Ends with the step that finishes a packed real transform.
   int extra_work = 0;     // Instructions a point in the loads, stores and twiddles round the DFT.
   int fetches = 1;        // Values that are read from memory for each point that is loaded.
+  int late_fetches = 0;   // The same for each point at the turn or the store.
   Traffic input;
   Traffic output;
   Traffic middle;  // At the turn.
