@@ -1,5 +1,6 @@
 add_library(gk SHARED src/boundary.cpp src/buffer.cpp src/context.cpp src/fft.cpp)
 add_library(gk::gk ALIAS gk)
+target_sources(gk PRIVATE src/module.cpp src/report.cpp)
 target_include_directories(gk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_definitions(gk PRIVATE GK_BUILDING)

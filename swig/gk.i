@@ -17,3 +17,5 @@
 %include "gk/context.h"
 %include "gk/buffer.h"
 %include "gk/fft.h"
+%include "gk/report.h"
+%include "gk/module.h"

@@ -42,7 +42,7 @@ use_environment() {
 # Builds and installs the package, unless no source has changed since.
 install_gk() {
   local stamp=$venv/gk-installed
-  local sources=("$root"/{CMakeLists.txt,pyproject.toml,bindings/python,capi,core,kernels,swig})
+  local sources=("$root"/{CMakeLists.txt,pyproject.toml,bindings/python,capi,cli,core,kernels,swig})
   [[ -e $stamp && -z $(find "${sources[@]}" -type f -newer "$stamp" ! -name '*.pyc' -print -quit) ]] && return
   echo "Building gk, which takes a few minutes the first time" >&2
   use_environment build

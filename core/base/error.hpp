@@ -19,6 +19,8 @@ enum class Status {
   device_poisoned = 8,
   forked = 9,
   internal = 10,
+  bad_file = 11,
+  not_found = 12,
 };
 
 class Error : public std::runtime_error {

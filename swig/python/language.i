@@ -125,3 +125,5 @@ static void release_##Type(PyObject* capsule) { Type##_release((Type*)PyCapsule_
   }
   $1 = &options;
 }
+
+%include "module.i"

@@ -1,4 +1,4 @@
-add_library(gk_standin MODULE compiler.cpp driver.cpp fibres.cpp)
+add_library(gk_standin MODULE compiler.cpp driver.cpp fibres.cpp twins.cpp)
 target_include_directories(gk_standin PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(gk_standin PRIVATE
   GK_HOST_COMPILER="${CMAKE_CXX_COMPILER}" GK_STANDIN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")

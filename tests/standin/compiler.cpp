@@ -160,6 +160,10 @@ int nvrtcGetProgramLog(Program program, char* log) {
   return give(log + program->log.copy(log, std::string::npos), '\0');
 }
 
+int nvrtcGetPTXSize(Program /*program*/, std::size_t* size) { return give(size, std::size_t{0}); }
+
+int nvrtcGetPTX(Program /*program*/, char* /*text*/) { return 0; }
+
 int nvrtcGetCUBINSize(Program program, std::size_t* size) { return give(size, program->image.size()); }
 
 int nvrtcGetCUBIN(Program program, char* image) {

@@ -6,8 +6,10 @@
 //   GK_STANDIN_MEMORY_MB=64          the device's memory
 //   GK_STANDIN_LARGEST_CLUSTER=4     the most blocks that fit one cluster
 //   GK_STANDIN_STUB=1                the toolkit's stub library
+//   GK_STANDIN_TWIN=kernels.so       runs in place of a user's device code; see twins.hpp
 //   GK_STANDIN_FAIL=cuInit:34        makes a function return a code; it is read at each call
 #include <dlfcn.h>
+#include <link.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -18,6 +20,7 @@
 
 #include "tests/standin/compiler.hpp"
 #include "tests/standin/fibres.hpp"
+#include "tests/standin/twins.hpp"
 
 namespace gk::standin {
 namespace {
@@ -198,6 +201,29 @@ Result cuModuleLoadData(Module* module, const void* image) {
   return *module != nullptr ? 0 : kInvalidImage;
 }
 
+Result cuModuleLoadDataEx(Module* module, const void* /*image*/, unsigned /*count*/, int* /*options*/,
+                          void** /*values*/) {
+  *module = static_cast<Module>(load_twin());
+  return *module != nullptr ? 0 : kInvalidImage;
+}
+
+Result cuModuleGetGlobal(DevicePointer* pointer, std::size_t* /*bytes*/, Module module, const char* name) {
+  Dl_info info{};
+  ElfW(Sym)* symbol = nullptr;
+  void* address = dlsym(module, name);
+  if (dladdr1(address, &info, reinterpret_cast<void**>(&symbol), RTLD_DL_SYMENT) == 0) return kInvalidValue;
+  *pointer = reinterpret_cast<DevicePointer>(address);
+  const std::lock_guard lock(heap().mutex);
+  heap().blocks[*pointer] = {symbol->st_size, kMemoryTypeDevice};
+  return 0;
+}
+
+Result cuFuncGetAttribute(int* value, int attribute, Function /*function*/) {
+  return give(value, attribute == kFunctionThreads ? 1024 : 0);
+}
+
+Result cuCtxSynchronize() { return 0; }
+
 Result cuModuleUnload(Module module) { return dlclose(module); }
 Result cuModuleGetFunction(Function* function, Module module, const char* name) {
   return give(function, dlsym(module, name));
@@ -209,6 +235,7 @@ Result cuFuncSetAttribute(Function /*function*/, int attribute, int value) {
 
 Result cuLaunchKernelEx(const LaunchConfig* config, Function function, void** parameters, void** /*extra*/) {
   if (config->grid[0] == 0 || config->block[0] > 1024) return kInvalidValue;
+  if (is_twin(function)) return run_twin(function, parameters, *config) ? 0 : kLaunchFailed;
   return run_grid(reinterpret_cast<KernelEntry>(function), parameters[0], *config) ? 0 : kLaunchFailed;
 }
 

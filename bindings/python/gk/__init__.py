@@ -3,7 +3,8 @@
 from gk import _native, fft
 from gk._array import Array, asarray, asnumpy, empty, empty_pinned
 from gk._device import Device, device, devices, synchronize
-from gk._errors import CompilationError, DeviceError, DeviceUnavailableError, Error
+from gk._errors import CompilationError, DeviceError, DeviceUnavailableError, Error, LoadError, NotFoundError
+from gk._module import Function, Kernel, Module, Variable, build, compile, load
 
 __version__ = _native.gk_version()
 
@@ -14,12 +15,21 @@ __all__ = [
     "DeviceError",
     "DeviceUnavailableError",
     "Error",
+    "Function",
+    "Kernel",
+    "LoadError",
+    "Module",
+    "NotFoundError",
+    "Variable",
     "asarray",
     "asnumpy",
+    "build",
+    "compile",
     "device",
     "devices",
     "empty",
     "empty_pinned",
     "fft",
+    "load",
     "synchronize",
 ]

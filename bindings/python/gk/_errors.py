@@ -19,6 +19,18 @@ class CompilationError(Error):
     """A kernel did not compile."""
 
 
+class LoadError(Error, OSError):
+    """A file is damaged or of another kind, or a library will not load. The message has the diagnosis."""
+
+
+class NotFoundError(Error, KeyError, AttributeError):
+    """A module has no such name, or has it more than once. The message lists the candidates."""
+
+    def __str__(self) -> str:
+        # KeyError would show the message as a repr, on one line.
+        return Error.__str__(self)
+
+
 _TYPES: dict[int, type[Exception]] = {
     _native.GK_ERROR_INVALID_ARGUMENT: ValueError,
     _native.GK_ERROR_UNSUPPORTED_TYPE: TypeError,
@@ -29,6 +41,8 @@ _TYPES: dict[int, type[Exception]] = {
     _native.GK_ERROR_DEVICE: DeviceError,
     _native.GK_ERROR_DEVICE_POISONED: DeviceError,
     _native.GK_ERROR_FORKED: DeviceError,
+    _native.GK_ERROR_BAD_FILE: LoadError,
+    _native.GK_ERROR_NOT_FOUND: NotFoundError,
 }
 
 

@@ -48,7 +48,11 @@ enum {
   /** The GPU was used in the child of a fork, after the parent had started CUDA. */
   GK_ERROR_FORKED = 9,
   /** A fault in gk. */
-  GK_ERROR_INTERNAL = 10
+  GK_ERROR_INTERNAL = 10,
+  /** A file that cannot be read or loaded. The message has the diagnosis. */
+  GK_ERROR_BAD_FILE = 11,
+  /** A name that a module does not have, or has more than once. */
+  GK_ERROR_NOT_FOUND = 12
 };
 
 /** The message of the last call that failed on this thread, or "". It is valid until the next one fails. */

@@ -147,6 +147,8 @@ class Buffer : public detail::Handle<gk_buffer, gk_buffer_retain, gk_buffer_rele
 
  private:
   friend class FftPlan;
+  friend class Function;
+  friend class Module;
   Buffer() = default;
 
   template <class Getter>

@@ -4,10 +4,9 @@
 #include <clocale>
 #include <mutex>
 
-#include "core/backend/cuda/kernel_source.hpp"
 #include "core/backend/cuda/library_search.hpp"
 #include "core/base/hash.hpp"
-#include "core/platform/system.hpp"
+#include "core/platform/programs.hpp"
 
 namespace gk::cuda {
 namespace {
@@ -91,23 +90,37 @@ Compiler::Compiler(int architecture, int driver_version)
   int major = 0;
   int minor = 0;
   api_.nvrtcVersion(&major, &minor);
+  version_ = concat(major, ".", minor);
+  file_ = platform::library_file(found.handle);
   std::uint64_t headers = 0;
   for (const EmbeddedFile& file : kernel_headers()) headers = hash_bytes(file.text, headers);
-  identity_ = concat("nvrtc ", major, ".", minor, " ", architecture_option_, " ", join(kOptions, " "),
-                     " headers ", headers, "\n");
+  identity_ = concat("nvrtc ", version_, " ", architecture_option_, " ", join(kOptions, " "), " headers ",
+                     headers, "\n");
 }
 
 std::string Compiler::compile(const std::string& source) const {
+  std::vector<std::string> options(kOptions.begin(), kOptions.end());
+  options.push_back(architecture_option_);
+  Compilation made = run("gk_kernel.cu", source, kernel_headers(), options);
+  if (made.code.empty())
+    fail(Status::compilation_failed, "NVRTC could not compile one of gk's kernels:\n", made.log,
+         "\nThe kernel:\n", source);
+  return std::move(made.code);
+}
+
+Compilation Compiler::run(const std::string& name, const std::string& source,
+                          std::span<const EmbeddedFile> headers,
+                          const std::vector<std::string>& options) const {
   const LocaleKeeper locale;
   std::vector<const char*> names;
   std::vector<const char*> texts;
-  for (const EmbeddedFile& file : kernel_headers()) {
+  for (const EmbeddedFile& file : headers) {
     names.push_back(file.name);
     texts.push_back(file.text.data());
   }
   Program raw = nullptr;
-  Result result = api_.nvrtcCreateProgram(&raw, source.c_str(), "gk_kernel.cu",
-                                          static_cast<int>(names.size()), texts.data(), names.data());
+  Result result = api_.nvrtcCreateProgram(&raw, source.c_str(), name.c_str(), static_cast<int>(names.size()),
+                                          texts.data(), names.data());
   if (result != 0) fail(Status::compilation_failed, "NVRTC could not start a program (error ", result, ").");
   const auto destroy = [this](Program program) { api_.nvrtcDestroyProgram(&program); };
   const std::unique_ptr<_nvrtcProgram, decltype(destroy)> program(raw, destroy);
@@ -117,15 +130,16 @@ std::string Compiler::compile(const std::string& source) const {
     return !bytes.empty() && get(raw, bytes.data()) == 0 ? bytes : std::string();
   };
 
-  std::vector<const char*> options(kOptions.begin(), kOptions.end());
-  options.push_back(architecture_option_.c_str());
-  result = api_.nvrtcCompileProgram(raw, static_cast<int>(options.size()), options.data());
-  std::string cubin = result == 0 ? fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN) : "";
-  if (cubin.empty()) {
-    fail(Status::compilation_failed, "NVRTC could not compile one of gk's kernels (error ", result, "):\n",
-         fetch(api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog).c_str(), "\nThe kernel:\n", source);
-  }
-  return cubin;
+  std::vector<const char*> words;
+  words.reserve(options.size());
+  for (const std::string& option : options) words.push_back(option.c_str());
+  result = api_.nvrtcCompileProgram(raw, static_cast<int>(words.size()), words.data());
+  Compilation made{"", fetch(api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog)};
+  std::erase(made.log, '\0');
+  if (result == 0) made.code = fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN);
+  if (result == 0 && made.code.empty()) made.code = fetch(api_.nvrtcGetPTXSize, api_.nvrtcGetPTX);
+  if (made.code.empty() && made.log.empty()) made.log = concat("NVRTC made no code (error ", result, ").");
+  return made;
 }
 
 }  // namespace gk::cuda

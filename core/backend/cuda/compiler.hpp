@@ -1,11 +1,18 @@
 // NVRTC, opened on first use.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "core/backend/cuda/driver_api.hpp"
+#include "core/backend/cuda/kernel_source.hpp"
 
 namespace gk::cuda {
+
+struct Compilation {
+  std::string code;  // Empty if it failed.
+  std::string log;
+};
 
 class Compiler {
  public:
@@ -19,8 +26,18 @@ class Compiler {
   /// Several threads may compile at once.
   [[nodiscard]] std::string compile(const std::string& source) const;
 
+  /// Compiles any source, with just these options: to a cubin, or to PTX if they name a virtual architecture.
+  [[nodiscard]] Compilation run(const std::string& name, const std::string& source,
+                                std::span<const EmbeddedFile> headers,
+                                const std::vector<std::string>& options) const;
+
+  [[nodiscard]] const std::string& version() const { return version_; }
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+
  private:
   NvrtcApi api_;
+  std::string version_;
+  std::filesystem::path file_;
   std::string architecture_option_;
   std::string identity_;
 };

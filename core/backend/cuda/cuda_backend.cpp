@@ -21,6 +21,8 @@ class CudaBackend final : public Backend {
   [[nodiscard]] bool computes_on_host() const override { return false; }
   [[nodiscard]] void* stream() const override { return device_->stream(); }
 
+  [[nodiscard]] Device& device() const { return *device_; }
+
   Allocation allocate(int64_t bytes, Memory memory) override {
     constexpr int64_t kSmallestWorthPinning = 1 << 20;
     if (memory == Memory::device) return device_->allocate(bytes);
@@ -121,5 +123,7 @@ int device_count() { return no_gpu_present() ? 0 : driver().device_count; }
 std::shared_ptr<Backend> make_backend(int ordinal, const BackendOptions& options) {
   return std::make_shared<CudaBackend>(ordinal, options);
 }
+
+Device& device_of(Backend& backend) { return static_cast<CudaBackend&>(backend).device(); }
 
 }  // namespace gk::cuda

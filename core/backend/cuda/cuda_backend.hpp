@@ -10,4 +10,9 @@ int device_count();
 
 std::shared_ptr<Backend> make_backend(int ordinal, const BackendOptions& options);
 
+class Device;
+
+/// The GPU of a back end that make_backend() made.
+Device& device_of(Backend& backend);
+
 }  // namespace gk::cuda

@@ -87,24 +87,31 @@ void DiskCache::store(const std::string& key, const std::string& value) {
   }
 }
 
-void DiskCache::evict() const {
-  struct File {
-    fs::file_time_type used;
-    std::int64_t bytes;
-    fs::path path;
-  };
-  std::vector<File> files;
+std::vector<DiskCache::Entry> DiskCache::entries() const {
+  std::vector<Entry> files;
   std::error_code error;
   std::error_code gone;
   for (fs::directory_iterator entry(folder_, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     if (entry->path().extension() != kSuffix) continue;
-    File file{entry->last_write_time(gone), static_cast<std::int64_t>(entry->file_size(gone)), entry->path()};
+    Entry file{entry->last_write_time(gone), static_cast<std::int64_t>(entry->file_size(gone)),
+               entry->path()};
     if (!gone) files.push_back(std::move(file));
   }
-  std::sort(files.begin(), files.end(), [](const File& a, const File& b) { return a.used > b.used; });
+  return files;
+}
+
+void DiskCache::clear() const {
+  std::error_code gone;
+  for (const Entry& entry : entries()) fs::remove(entry.path, gone);
+}
+
+void DiskCache::evict() const {
+  std::vector<Entry> files = entries();
+  std::error_code gone;
+  std::sort(files.begin(), files.end(), [](const Entry& a, const Entry& b) { return a.used > b.used; });
   std::int64_t kept = 0;
-  for (const File& file : files) {
+  for (const Entry& file : files) {
     kept += file.bytes;
     if (kept > byte_limit_ - byte_limit_ / 8) fs::remove(file.path, gone);
   }

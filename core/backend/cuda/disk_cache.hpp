@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gk::cuda {
 
@@ -19,6 +20,19 @@ class DiskCache {
 
   [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
   void store(const std::string& key, const std::string& value);
+
+  struct Entry {
+    std::filesystem::file_time_type used;
+    std::int64_t bytes;
+    std::filesystem::path path;
+  };
+
+  [[nodiscard]] std::vector<Entry> entries() const;
+  void clear() const;
+
+  /// Empty if the cache is off.
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  [[nodiscard]] std::int64_t byte_limit() const { return byte_limit_; }
 
  private:
   [[nodiscard]] std::filesystem::path file_for(const std::string& key) const;

@@ -41,6 +41,14 @@ constexpr int kApiVersion = 12000;
   X(kErrorNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3)                                    \
   X(kErrorStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34)                                         \
   X(kErrorNoDevice, CUDA_ERROR_NO_DEVICE, 100)                                              \
+  X(kErrorInvalidImage, CUDA_ERROR_INVALID_IMAGE, 200)                                      \
+  X(kErrorNoCodeForGpu, CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                  \
+  X(kErrorInvalidPtx, CUDA_ERROR_INVALID_PTX, 218)                                          \
+  X(kErrorNewerPtx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                \
+  X(kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                               \
+  X(kJitErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                               \
+  X(kFunctionThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                           \
+  X(kFunctionStaticShared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                          \
   X(kThreadsPerMultiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)      \
   X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                     \
   X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                     \
@@ -127,6 +135,10 @@ struct LaunchConfig {
   X(cuMemsetD8Async, DevicePointer, unsigned char, std::size_t, Stream)       \
   X(cuPointerGetAttribute, void*, int, DevicePointer)                         \
   X(cuModuleLoadData, Module*, const void*)                                   \
+  X(cuModuleLoadDataEx, Module*, const void*, unsigned, int*, void**)         \
+  X(cuModuleGetGlobal, DevicePointer*, std::size_t*, Module, const char*)     \
+  X(cuFuncGetAttribute, int*, int, Function)                                  \
+  X(cuCtxSynchronize)                                                         \
   X(cuModuleUnload, Module)                                                   \
   X(cuModuleGetFunction, Function*, Module, const char*)                      \
   X(cuFuncSetAttribute, Function, int, int)                                   \
@@ -142,6 +154,8 @@ struct LaunchConfig {
   X(nvrtcCompileProgram, Program, int, const char* const*)                                               \
   X(nvrtcGetProgramLogSize, Program, std::size_t*)                                                       \
   X(nvrtcGetProgramLog, Program, char*)                                                                  \
+  X(nvrtcGetPTXSize, Program, std::size_t*)                                                              \
+  X(nvrtcGetPTX, Program, char*)                                                                         \
   X(nvrtcGetCUBINSize, Program, std::size_t*)                                                            \
   X(nvrtcGetCUBIN, Program, char*)
 

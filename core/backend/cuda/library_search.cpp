@@ -16,7 +16,7 @@ struct PackageFolders {
   std::vector<fs::path> folders;
 };
 
-PackageFolders& package_folders() {
+PackageFolders& added_folders() {
   static auto* const instance = new PackageFolders;
   return *instance;
 }
@@ -24,15 +24,8 @@ PackageFolders& package_folders() {
 /// Folders to try before the system's loader: wheels, conda, and gk's own.
 std::vector<fs::path> private_folders(const std::string& wheel) {
   const fs::path own = platform::own_folder();
-  std::vector<fs::path> packages;
-  {
-    const std::lock_guard lock(package_folders().mutex);
-    packages = package_folders().folders;
-  }
-  if (std::count(packages.begin(), packages.end(), own.parent_path()) == 0)
-    packages.push_back(own.parent_path());
   std::vector<fs::path> folders;
-  for (const fs::path& package : packages) {
+  for (const fs::path& package : package_folders()) {
     folders.push_back(package / "nvidia" / "cu13" / (platform::kWindows ? "bin/x86_64" : "lib"));
     folders.push_back(package / "nvidia" / wheel / (platform::kWindows ? "bin" : "lib"));
   }
@@ -113,7 +106,9 @@ class Search {
   }
 
   bool try_file(const fs::path& file) {
-    if (!accept(platform::to_text(file), platform::open_library(platform::to_text(file)))) return false;
+    const platform::Library library = platform::open_library(platform::to_text(file));
+    if (library.handle == nullptr) found_.unloadable.push_back(file);
+    if (!accept(platform::to_text(file), library)) return false;
     if (!query_.wheel.empty()) load_companions(file.parent_path());
     return true;
   }
@@ -138,8 +133,16 @@ class Search {
 
 FoundLibrary find_library(const LibraryQuery& query) { return Search(query).run(); }
 
+std::vector<fs::path> package_folders() {
+  const fs::path own = platform::own_folder().parent_path();
+  const std::lock_guard lock(added_folders().mutex);
+  std::vector<fs::path> folders = added_folders().folders;
+  if (std::count(folders.begin(), folders.end(), own) == 0) folders.push_back(own);
+  return folders;
+}
+
 void add_package_folder(const std::string& folder) {
-  PackageFolders& known = package_folders();
+  PackageFolders& known = added_folders();
   const fs::path path = platform::to_path(folder);
   const std::lock_guard lock(known.mutex);
   if (std::count(known.folders.begin(), known.folders.end(), path) == 0) known.folders.push_back(path);

@@ -1,6 +1,7 @@
 // Finds NVIDIA's libraries wherever they were installed.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <vector>
@@ -17,12 +18,16 @@ struct LibraryQuery {
 
 struct FoundLibrary {
   void* handle = nullptr;
-  std::string attempts;  // A line for each place tried, with why it failed.
+  std::string attempts;                           // A line for each place tried, with why it failed.
+  std::vector<std::filesystem::path> unloadable;  // The files that are there, but do not load.
 };
 
 FoundLibrary find_library(const LibraryQuery& query);
 
 /// Adds a folder that may hold NVIDIA's wheels, such as an entry of Python's sys.path.
 void add_package_folder(const std::string& folder);
+
+/// Those that were added, and the one that gk itself is installed in.
+std::vector<std::filesystem::path> package_folders();
 
 }  // namespace gk::cuda

@@ -1,0 +1,76 @@
+"""Python's values as the arguments of kernels and host functions. The library checks and converts them."""
+
+from __future__ import annotations
+
+import ctypes
+import enum
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gk import _host, _native
+from gk._array import Array
+from gk._device import Device
+from gk._host import HostArray
+
+
+def device_array(value: object) -> Array | None:
+    """The value as an Array, if it is an array in a device's memory."""
+    return value if isinstance(value, Array) else None
+
+
+def _host_array(array: HostArray, position: int, device: Device) -> tuple[object, ...]:
+    flags = 0 if array.flags.writeable else _native.GK_ARRAY_READ_ONLY
+    if array.dtype.kind == "V" and array.dtype.isnative and not array.dtype.hasobject:
+        as_bytes = array[..., np.newaxis].view(np.uint8)
+        return _host.wrap(device, as_bytes), flags | _native.GK_ARRAY_OF_RECORDS, as_bytes
+    if not _host.is_addressable(array):
+        raise TypeError(
+            f"argument {position} is an array of {array.dtype}, but must hold aligned numbers or records in "
+            "this machine's byte order. Convert it with .astype()."
+        )
+    return _host.wrap(device, array), flags, array
+
+
+def _host_value(value: object, position: int, device: Device) -> object:
+    if isinstance(value, np.ndarray):
+        return _host_array(value, position, device)
+    if isinstance(value, str | bytes):
+        text = value.encode() if isinstance(value, str) else value
+        return _host_array(np.frombuffer(text + b"\0", np.uint8), position, device)
+    if isinstance(value, ctypes.Structure):
+        return 0, bytes(value)
+    if isinstance(value, np.void) and value.dtype.isnative and not value.dtype.hasobject:
+        return 0, value.tobytes()
+    if isinstance(value, enum.Enum) and isinstance(value.value, int):
+        return int(value.value)
+    if isinstance(value, np.generic | bool | complex) and (number := np.asarray(value)).dtype in _host.CODES:
+        return _host.CODES[number.dtype], number.tobytes()
+    if value is None:
+        return None
+    raise TypeError(
+        f"argument {position} is a {type(value).__name__}, but must be a number, an array, a record or None. "
+        "For a list or a vector, pass np.array(values, dtype)."
+    )
+
+
+def lower(values: tuple[object, ...], default: Callable[[], Device]) -> tuple[Device, list[Any]]:
+    """The device of the arrays, or else the default, and the values in the form that `_native` takes."""
+    device = None
+    lowered: list[Any] = []
+    on_host = []
+    for value in values:
+        kind = type(value)
+        if kind is int or kind is float:
+            lowered.append(value)
+        elif (array := device_array(value)) is not None:
+            device = array._device
+            lowered.append(array._buffer)
+        else:
+            on_host.append(len(lowered))
+            lowered.append(value)
+    device = device or default()
+    for index in on_host:
+        lowered[index] = _host_value(lowered[index], index + 1, device)
+    return device, lowered

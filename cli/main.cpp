@@ -1,0 +1,142 @@
+// The gk command.
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+#include <stdexcept>
+
+#include "gk/module.hpp"
+
+namespace {
+
+using Words = std::vector<std::string>;
+
+enum Exit { kSound = 0, kFaulty = 1, kMisused = 2, kUnreadable = 3 };
+
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+gk::Report doctor(const Words& words) {
+  if (!words.empty()) throw UsageError("doctor takes no argument, but was given " + words[0] + ".");
+  return gk::Report::of(gk_doctor);
+}
+
+gk::Report inspect(const Words& words) {
+  if (words.size() != 1 || words[0].starts_with('-'))
+    throw UsageError("inspect takes one file, and no option but --json.");
+  return gk::Report::of(gk_inspect, words[0].c_str());
+}
+
+gk::Report build(const Words& words) {
+  std::string source;
+  std::string library;
+  Words options;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "-o" || *word == "--output") {
+      if (++word == words.end()) throw UsageError("-o needs the library's path.");
+      library = *word;
+    } else if (source.empty() && !word->starts_with('-') && (options.empty() || word->ends_with(".cu"))) {
+      source = *word;
+    } else {
+      options.push_back(*word);
+    }
+  }
+  if (source.empty()) throw UsageError("build needs a .cu file.");
+  return gk::build(source, library, options);
+}
+
+gk::Report cache(const Words& words) {
+  if (!words.empty() && words != Words{"clear"}) throw UsageError("cache takes only \"clear\".");
+  return gk::Report::of(words.empty() ? gk_cache_inspect : gk_cache_clear);
+}
+
+struct Command {
+  const char* name;
+  const char* arguments;
+  const char* summary;
+  gk::Report (*run)(const Words&);
+};
+
+constexpr std::array<Command, 4> kCommands{{
+    {"doctor", "",
+     "Check the devices, the driver and NVIDIA's libraries, and run a transform on each device.", doctor},
+    {"inspect", " FILE",
+     "List what a library, cubin, fatbin, PTX or .cu file holds, and say why it would not load.", inspect},
+    {"build", " FILE.cu [-o LIBRARY] [NVCC OPTION...]",
+     "Make a shared library, for this machine's GPUs unless -arch says otherwise.", build},
+    {"cache", " [clear]", "Show the kernel cache, or empty it.", cache},
+}};
+
+void print_help(const Command* only) {
+  std::puts("Usage:");
+  for (const Command& command : kCommands) {
+    if (only == nullptr || only == &command)
+      std::printf("  gk %s%s\n      %s\n", command.name, command.arguments, command.summary);
+  }
+  std::puts(
+      "\nOptions:\n"
+      "  --json       Print JSON, for errors too.\n"
+      "  --version    Print gk's version.\n"
+      "  -h, --help   Print this.\n"
+      "\nExit status:\n"
+      "  0  No fault, though there may be warnings.\n"
+      "  1  A fault was found, or the build failed.\n"
+      "  2  The command line is wrong.\n"
+      "  3  The file is missing, damaged or of another kind.");
+}
+
+int complain(const std::string& message, bool as_json, Exit status) {
+  if (!as_json) {
+    std::fprintf(stderr, "gk: %s\n", message.c_str());
+    return status;
+  }
+  std::fputs("{\"error\": \"", stdout);
+  for (const unsigned char c : message) std::printf(c < ' ' || c == '"' || c == '\\' ? "\\u%04x" : "%c", c);
+  std::puts("\"}");
+  return status;
+}
+
+int run(Words words) {
+  const bool as_json = std::erase(words, "--json") > 0;
+  const bool wants_help = std::erase(words, "--help") + std::erase(words, "-h") > 0 || words == Words{"help"};
+  const auto* command = std::ranges::find_if(
+      kCommands, [&](const Command& one) { return !words.empty() && words[0] == one.name; });
+  if (wants_help || words.empty()) {
+    print_help(command != kCommands.end() ? command : nullptr);
+    return wants_help ? kSound : kMisused;
+  }
+  if (words == Words{"--version"}) {
+    std::printf(as_json ? "{\"version\": \"%s\"}\n" : "gk %s\n", gk_version());
+    return kSound;
+  }
+  try {
+    if (command == kCommands.end()) throw UsageError("there is no command \"" + words[0] + "\".");
+    const gk::Report report = command->run({words.begin() + 1, words.end()});
+    std::fputs((as_json ? report.json() : report.text()).c_str(), stdout);
+    return report.fault_count() > 0 ? kFaulty : kSound;
+  } catch (const UsageError& error) {
+    return complain(std::string(error.what()) + " See gk --help.", as_json, kMisused);
+  } catch (const gk::Error& error) {
+    const gk_status status = error.status();
+    return complain(error.what(), as_json,
+                    status == GK_ERROR_BAD_FILE           ? kUnreadable
+                    : status == GK_ERROR_INVALID_ARGUMENT ? kMisused
+                                                          : kFaulty);
+  }
+}
+
+}  // namespace
+
+#ifdef _WIN32
+int wmain(int count, wchar_t** arguments) {
+#else
+int main(int count, char** arguments) {
+#endif
+  Words words;
+  for (int i = 1; i < count; ++i) {
+    const std::u8string word = std::filesystem::path(arguments[i]).u8string();
+    words.emplace_back(word.begin(), word.end());
+  }
+  return run(std::move(words));
+}

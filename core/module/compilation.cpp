@@ -1,0 +1,124 @@
+// gk parses no C++. To learn something of the source, it appends an empty kernel whose parameter's type
+// spells the answer, and demangles that kernel's name. NVRTC and nvcc both answer this way.
+#include "core/module/compilation.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/backend/cuda/source_compiler.hpp"
+#include "core/module/names.hpp"
+
+namespace gk::module {
+namespace {
+
+constexpr const char* kInstancePrologue = R"(#line 1 "<instance>"
+template <class F, F* f> struct gk_question;
+)";
+
+/// The fact about a parameter is -1 for an enum, and for a pointer, 1024 * size + alignment of its element.
+constexpr const char* kTypePrologue = R"(#line 1 "<types>"
+template <class T, class = void> struct gk_fact { static const long long value = __is_enum(T) ? -1 : 0; };
+template <class T> struct gk_fact<T*, decltype(void(static_cast<T (*)[1]>(nullptr) + sizeof(T)))> {
+  static const long long value = 1024 * sizeof(T) + alignof(T);
+};
+template <class F, long long... facts> struct gk_facts;
+template <class F> struct gk_question;
+template <class... P> struct gk_question<void(P...)> { using type = gk_facts<void(P...), gk_fact<P>::value...>; };
+)";
+
+std::string ask(std::size_t index, std::string_view type) {
+  return concat("__global__ void gk_answer_", index, "(", type, "*) {}\n");
+}
+
+/// The template arguments of the type that was asked about.
+std::vector<std::string_view> answer(const DeviceCode& code, std::size_t index) {
+  const auto found = std::ranges::find(code.kernels, concat("gk_answer_", index), &Signature::name);
+  if (found == code.kernels.end()) return {};
+  const std::string_view text = found->identity;
+  const std::size_t open = text.find('<') + 1;
+  return split_outside_brackets(text.substr(open, text.rfind('>') - open), ',');
+}
+
+bool needs_asking(const Signature& kernel) {
+  return !kernel.is_declared || std::ranges::any_of(kernel.parameters, [](const Type& type) {
+    return !type.dtype && type.base != "void";
+  });
+}
+
+void learn(Signature& kernel, const std::vector<std::string_view>& facts) {
+  if (facts.size() != kernel.parameters.size() + 1 ||
+      !declare_parameters(kernel, split_declaration(facts[0]).parameters))
+    return;
+  for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
+    Type& type = kernel.parameters[i];
+    int64_t fact = 0;
+    std::from_chars(facts[i + 1].data(), facts[i + 1].data() + facts[i + 1].size(), fact);
+    if (fact < 0) type.kind = Type::Kind::integer;
+    if (fact > 0 && !type.dtype) {
+      type.element_bytes = fact / 1024;
+      type.element_alignment = std::max<int64_t>(fact % 1024, 1);
+    }
+  }
+}
+
+/// Names hold neither an extern "C" kernel's parameters, nor a struct's size, nor a variable's type.
+/// If the questions do not compile, as for a type with no name, those stay unknown.
+void learn_types(const Source& source, int architecture, DeviceCode& code) {
+  std::string questions;
+  const auto ask_about = [&](std::size_t index, std::string_view function) {
+    questions += ask(index, concat("gk_question<", function, ">::type"));
+  };
+  for (std::size_t i = 0; i < code.kernels.size(); ++i) {
+    const Signature& kernel = code.kernels[i];
+    if (!needs_asking(kernel)) continue;
+    ask_about(i, is_mangled(kernel.symbol)
+                     ? concat("void(", join(split_declaration(kernel.identity).parameters), ")")
+                     : concat("decltype(", kernel.name, ")"));
+  }
+  for (std::size_t i = 0; i < code.variables.size(); ++i) {
+    const std::string& name = code.variables[i].name;
+    if (name.find('(') == std::string::npos)
+      ask_about(code.kernels.size() + i, concat("void(decltype(&", name, "))"));
+  }
+  if (questions.empty()) return;
+  const std::string image = cuda::compile_source(source, kTypePrologue + questions, architecture, true).code;
+  if (image.empty()) return;
+  const DeviceCode answers = read_device_code(image).at(0);
+  for (std::size_t i = 0; i < code.kernels.size(); ++i) learn(code.kernels[i], answer(answers, i));
+  for (std::size_t i = 0; i < code.variables.size(); ++i) {
+    const std::vector<std::string_view> facts = answer(answers, code.kernels.size() + i);
+    if (!facts.empty())
+      code.variables[i].dtype = parse_type(split_declaration(facts[0]).parameters.at(0)).dtype;
+  }
+}
+
+}  // namespace
+
+Compiled compile(const Source& source, const std::vector<std::string>& instances, int architecture) {
+  std::string questions = instances.empty() ? "" : kInstancePrologue;
+  for (std::size_t i = 0; i < instances.size(); ++i) {
+    const Declarator parts = split_declaration(instances[i]);
+    const std::string type = parts.has_parameters ? concat("void(", join(parts.parameters), ")")
+                                                  : concat("decltype(", parts.name, ")");
+    questions += ask(i, concat("gk_question<", type, ", &", parts.name, " >"));
+  }
+  const cuda::Compilation made = cuda::compile_source(source, questions, architecture);
+  if (made.code.empty()) {
+    fail(Status::compilation_failed, "could not compile ",
+         instances.empty() ? "" : instances.back() + " from ", source.name, ":\n", trim(made.log));
+  }
+  Compiled compiled{read_device_code(made.code).at(0)};
+  for (std::size_t i = 0; i < instances.size(); ++i) {
+    // As "&(void reduce<float, 256>(float*))".
+    const std::vector<std::string_view> parts = answer(compiled.code, i);
+    std::string_view name = parts.size() == 2 ? parts[1].substr(1) : instances[i];
+    if (name.starts_with('(')) name = name.substr(1, name.size() - 2);
+    compiled.instance_names.emplace_back(split_declaration(name).name);
+  }
+  std::erase_if(compiled.code.kernels,
+                [](const Signature& kernel) { return kernel.name.starts_with("gk_answer_"); });
+  learn_types(source, architecture, compiled.code);
+  return compiled;
+}
+
+}  // namespace gk::module

@@ -1,0 +1,17 @@
+// Turns a user's source into device code whose kernels and variables have their full types.
+#pragma once
+
+#include "core/module/formats/device_code.hpp"
+#include "core/module/source.hpp"
+
+namespace gk::module {
+
+struct Compiled {
+  DeviceCode code;
+  std::vector<std::string> instance_names;  // The compiler's spelling of each instance that was asked for.
+};
+
+/// `instances` are names such as "reduce<float, 256>", which have passed require_plain_name().
+Compiled compile(const Source& source, const std::vector<std::string>& instances, int architecture);
+
+}  // namespace gk::module

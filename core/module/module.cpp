@@ -1,0 +1,163 @@
+#include "core/module/module.hpp"
+
+#include <algorithm>
+
+#include "core/module/compilation.hpp"
+#include "core/module/diagnosis.hpp"
+
+namespace gk::module {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The oldest that both CUDA 12 and 13 compile for.
+constexpr int kArchitectureWithoutGpu = 75;
+
+[[noreturn]] void refuse(const std::string& name, const std::string& reasons) {
+  fail(Status::bad_file, "cannot load ", name, ": ", reasons);
+}
+
+/// The loader knows a library by its path, and would hand back the old code after a rebuild. Under another
+/// spelling it looks at the file.
+std::string spelling_for_loader(const fs::path& path) {
+  struct Seen {
+    fs::file_time_type written;
+    int rebuilds = 0;
+  };
+  static auto* const mutex = new std::mutex;
+  static auto* const seen = new std::map<fs::path, Seen>;
+  std::error_code ignored;
+  const fs::file_time_type written = fs::last_write_time(path, ignored);
+  const std::lock_guard lock(*mutex);
+  Seen& last = seen->try_emplace(path, Seen{written}).first->second;
+  if (last.written != written) last = {written, last.rebuilds + 1};
+  fs::path folder = path.parent_path();
+  for (int i = 0; i < last.rebuilds; ++i) folder /= ".";
+  return platform::to_text(folder / path.filename());
+}
+
+}  // namespace
+
+Module::Module(Source source, std::optional<int> gpu)
+    : name_(source.name), architecture_(gpu.value_or(kArchitectureWithoutGpu)) {
+  units_.push_back({compile(source, {}, architecture_).code});
+  source_ = std::move(source);
+}
+
+Module::Module(const File& file, std::optional<int> gpu) : name_(platform::to_text(file.path)) {
+  for (const DeviceCode& code : file.code) {
+    if (const auto finding = gpu ? diagnose_gpu(code, *gpu) : std::nullopt) refuse(name_, finding->text());
+    units_.push_back({code});
+  }
+  if (file.binary) open_library(file);
+}
+
+void Module::open_library(const File& file) {
+  const Binary& binary = file.binary.value();
+  const bool is_library = binary.role == Binary::Role::library;
+  const bool is_native = binary.for_windows == platform::kWindows;
+  // Device code is the same on both systems.
+  if (is_library && !is_native && binary.bits == 64 && file.has_kernels()) return;
+  std::string reasons = binary.for_windows ? "it is for Windows." : "it is for Linux.";
+  if (is_native) reasons.clear();
+  if (is_library && is_native) {
+    const platform::Library opened = platform::open_library(spelling_for_loader(file.path));
+    library_ = opened.handle;
+    functions_ = file.functions();
+    if (library_ != nullptr && (file.has_kernels() || !functions_.empty())) return;
+    if (library_ == nullptr) reasons = "The loader said: " + opened.error;
+  }
+  std::string faults;
+  for (const Finding& finding : diagnose(file, find_dependencies(file, is_native))) {
+    if (finding.is_fault || finding.code == "dependency-on-path") faults += finding.text() + "\n";
+  }
+  if (reasons.empty() && !faults.empty()) faults.pop_back();
+  refuse(name_, faults + reasons);
+}
+
+std::string Module::instantiate(const std::string& name) {
+  // Each piece of device code has its own copy of the variables, so with any, all kernels must share one.
+  const bool together = !units_[0].code.variables.empty();
+  std::vector<std::string> instances = together ? units_[0].instances : std::vector<std::string>{};
+  instances.push_back(name);
+  Compiled compiled = compile(source_.value(), instances, architecture_);
+  if (!together) {
+    std::erase_if(compiled.code.kernels, [&](const Signature& kernel) {
+      return std::ranges::any_of(units_, [&](const Unit& unit) {
+        return std::ranges::count(unit.code.kernels, kernel.identity, &Signature::identity) > 0;
+      });
+    });
+    units_.emplace_back();
+  }
+  Unit& unit = together ? units_[0] : units_.back();
+  unit.code = std::move(compiled.code);
+  unit.instances = std::move(instances);
+  return compiled.instance_names.back();
+}
+
+Module::OnDevice& Module::load(const cuda::Device& device, Unit& unit) {
+  OnDevice& old = unit.loaded[device.ordinal()];
+  if (old.code && old.instances == unit.instances.size()) return old;
+  const int gpu = device.limits().architecture;
+  std::optional<DeviceCode> recompiled;
+  if (source_ && !source_->names_target && gpu != architecture_)
+    recompiled = compile(*source_, unit.instances, gpu).code;
+  const DeviceCode& code = recompiled ? *recompiled : unit.code;
+  if (const auto finding = diagnose_gpu(code, gpu)) refuse(name_, finding->text());
+
+  OnDevice fresh{std::make_shared<cuda::LoadedCode>(device, code.bytes), {}, unit.instances.size()};
+  for (const Signature& kernel : code.kernels) fresh.symbols[kernel.identity] = kernel.symbol;
+  for (const Variable& variable : code.variables) {
+    fresh.symbols[variable.name] = variable.symbol;
+    if (const auto before = old.symbols.find(variable.name); before != old.symbols.end())
+      fresh.code->inherit(variable.symbol, *old.code, before->second, variable.bytes);
+  }
+  return old = std::move(fresh);
+}
+
+Module::Placed Module::place(const cuda::Device& device, std::size_t unit, const Signature& kernel) {
+  const std::lock_guard lock(mutex_);
+  const OnDevice& loaded = load(device, units_[unit]);
+  const auto symbol = loaded.symbols.find(kernel.identity);
+  if (symbol == loaded.symbols.end())
+    fail(Status::not_found, kernel.name, " is not in the code for ", device.description(), ".");
+  return {loaded.code, symbol->second};
+}
+
+Buffer Module::variable(const cuda::Device& device, const Overloads& found) {
+  const Signature& signature = found.signatures[0];
+  const Placed placed = place(device, found.units[0], signature);
+  const Type& type = signature.result.value();
+  const DType dtype = type.dtype.value_or(DType::uint8);
+  const std::array shape{type.bytes / size_of(dtype)};
+  return adopt({placed.code, placed.code->variable(placed.symbol)}, make_layout(dtype, shape),
+               Memory::device);
+}
+
+void* Module::function(const Signature& signature) const {
+  void* address = platform::find_symbol(library_, signature.symbol.c_str());
+  if (address == nullptr)
+    fail(Status::not_found, "the loader does not find ", signature.symbol, " in ", name_, ".");
+  return address;
+}
+
+void Module::describe(Report& report) {
+  const std::lock_guard lock(mutex_);
+  std::vector<const DeviceCode*> code;
+  code.reserve(units_.size());
+  for (const Unit& unit : units_) code.push_back(&unit.code);
+  report.add("file", name_);
+  list_members(code, functions_, report);
+}
+
+std::shared_ptr<Module> load_module(const fs::path& path, const std::vector<std::string>& options,
+                                    std::optional<int> gpu) {
+  const File file = read_file(path);
+  if (file.format == "source")
+    return std::make_shared<Module>(make_source(file.mapped.bytes, path, options), gpu);
+  if (!options.empty())
+    reject("options are for source, but ", platform::to_text(path), " is already compiled.");
+  return std::make_shared<Module>(file, gpu);
+}
+
+}  // namespace gk::module

@@ -1,0 +1,48 @@
+// A user's CUDA source, its options, and the headers that it reaches.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gk::module {
+
+struct Source {
+  std::string name;  // As the compiler's messages show it.
+  std::string text;  // UTF-8, with no byte-order mark.
+  bool is_file = false;
+  std::filesystem::path folder;  // Where #include "..." looks first.
+
+  std::vector<std::string>
+      options;  // With absolute folders, as the process may move before it compiles again.
+  std::vector<std::filesystem::path> include_folders;
+  std::vector<std::string> forced_includes;
+  bool names_target = false;
+  std::optional<int> architecture;  // Of -arch=sm_XX.
+  bool hides_inputs = false;        // As an options file does.
+};
+
+/// An empty `file` means that the text was given as it is.
+Source make_source(std::string_view bytes, const std::filesystem::path& file,
+                   const std::vector<std::string>& options);
+
+/// Drops a byte-order mark, and turns UTF-16, which PowerShell writes, into UTF-8.
+std::string decode_text(std::string_view bytes);
+
+struct Header {
+  std::string name;  // As it was included.
+  std::string path;
+  std::string text;
+  bool was_decoded = false;
+};
+
+struct Headers {
+  std::vector<Header> found;
+  bool is_complete = true;  // False if a macro names a header, so that no cache can be trusted.
+};
+
+/// Follows each #include, under any condition, through the source's and the options' folders.
+Headers find_headers(const Source& source);
+
+}  // namespace gk::module
