@@ -11,7 +11,7 @@ from pathlib import Path
 import gk
 from benchmarks import report, start_up, suite, wall_clock
 
-_GROUPS = [*suite.RESIDENT, "host", "call", "cpu", "start"]
+_GROUPS = [*suite.RESIDENT, "host", "call", "launch", "cpu", "start"]
 
 
 def _arguments() -> argparse.Namespace:
@@ -47,6 +47,10 @@ def main() -> int:
     ):
         if group in arguments.groups:
             results += map(measure, cases)
+    if "launch" in arguments.groups:
+        from benchmarks import launch
+
+        results += launch.measure()
     report.print_table(results)
     if arguments.json:
         saved = {"hardware": hardware, "results": [dataclasses.asdict(result) for result in results]}

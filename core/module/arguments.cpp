@@ -104,6 +104,8 @@ bool holds(DType given, const Type& type) {
 Fit fit_elements(const Argument& argument, const Type& type) {
   const Layout& layout = argument.array->layout;
   const int64_t size = type.element_bytes;
+  if (!type.dtype && type.base.starts_with("std::") && !type.base.starts_with("std::array<"))
+    return mismatch(argument, type, ", which only C++ can make. Add a function that takes a pointer.");
   if (argument.has_records) {
     if (type.dtype && type.lanes == 1 && size > 1) return mismatch(argument, type, ".");
     if (size > 1 && record_bytes(argument) != size)

@@ -172,7 +172,7 @@ void check_symbols(const std::deque<Dependency>& list, Findings& findings) {
   bool all_known = true;
   for (const Dependency& one : list) {
     for (const Binary::Export& exported : one.binary.exports) defined.insert(exported.symbol);
-    if (one.name.starts_with("libcudart")) runtime = &one;
+    if (one.name.find("libcudart") != npos) runtime = &one;
     all_known = all_known && one.state == State::found;
   }
   for (const Dependency& user : list) {

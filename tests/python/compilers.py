@@ -16,7 +16,9 @@ MINGW = "x86_64-w64-mingw32-g++-posix"
 
 
 def tool(name, *arguments):
-    path = shutil.which(name) or shutil.which(name, path=os.environ.get("CUDA_HOME", "/usr/local/cuda") + "/bin")
+    path = shutil.which(name) or shutil.which(
+        name, path=os.environ.get("CUDA_HOME", "/usr/local/cuda") + "/bin"
+    )
     if path is None:
         pytest.skip(f"{name} is not installed")
     result = subprocess.run([path, *map(str, arguments)], capture_output=True, text=True, check=False)

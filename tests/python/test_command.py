@@ -20,7 +20,8 @@ def test_help_and_version():
 
 
 @pytest.mark.parametrize(
-    "arguments", [["mend"], ["inspect"], ["inspect", "a", "b"], ["build"], ["build", "k.cu", "-o"], ["cache", "x"]]
+    "arguments",
+    [["mend"], ["inspect"], ["inspect", "a", "b"], ["build"], ["build", "k.cu", "-o"], ["cache", "x"]],
 )
 def test_a_wrong_command_line_exits_with_2(arguments):
     result = command(*arguments)

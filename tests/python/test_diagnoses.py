@@ -117,7 +117,9 @@ def test_a_sound_dll_is_read_on_any_system(files, tmp_path):
 )
 def test_a_python_extensions_init_function(tmp_path, declaration, code, words):
     text = f"#include <Python.h>\n{declaration} {{ return PyLong_FromLong(1); }}"
-    findings = report("inspect", library(tmp_path / "fast.so", text, f"-I{sysconfig.get_path('include')}"))["findings"]
+    findings = report("inspect", library(tmp_path / "fast.so", text, f"-I{sysconfig.get_path('include')}"))[
+        "findings"
+    ]
     assert list(findings) == ([code] if code else [])
     assert not code or words in findings[code]
 
@@ -125,9 +127,8 @@ def test_a_python_extensions_init_function(tmp_path, declaration, code, words):
 def test_32_bits_against_64(tmp_path):
     elf = library(tmp_path / "k.so", PLAIN, "-m32", "-nostdlib")
     assert_fault(elf, "wrong-architecture", "32-bit x86", "64-bit x86-64")
-    (tmp_path / "k.s").write_text('.globl _f\n_f: ret\n.section .drectve\n.ascii " -export:f"\n')
-    tool("x86_64-w64-mingw32-as", "--32", tmp_path / "k.s", "-o", tmp_path / "k.obj")
-    tool("x86_64-w64-mingw32-ld", "-m", "i386pe", "--shared", tmp_path / "k.obj", "-o", tmp_path / "k.dll")
+    tool(MINGW, "-m32", "-c", f"{elf}.cpp", "-o", tmp_path / "k.obj")
+    tool("i686-w64-mingw32-ld", "--shared", tmp_path / "k.obj", "-o", tmp_path / "k.dll")
     assert_fault(tmp_path / "k.dll", "wrong-architecture", "32-bit x86", "64-bit x86-64", "error 193")
     assert [function["name"] for function in report("inspect", tmp_path / "k.dll")["functions"]] == ["f"]
 
@@ -195,7 +196,9 @@ def test_code_for_the_wrong_gpu(files):
 @pytest.mark.parametrize("kind", ["so", "ptx", "cubin", "fatbin", "dll"])
 def test_a_truncated_file_is_said_to_be(files, tmp_path, kind):
     whole = (files.get(kind) or library(tmp_path / "k.dll", EXPORTED, "-s", compiler=MINGW)).read_bytes()
-    ends = (whole.index(b".param") + 3, whole.rindex(b"}")) if kind == "ptx" else (20, 100, len(whole) // 2, -1)
+    ends = (
+        (whole.index(b".param") + 3, whole.rindex(b"}")) if kind == "ptx" else (20, 100, len(whole) // 2, -1)
+    )
     for end in ends:
         (tmp_path / "cut").write_bytes(whole[:end])
         with pytest.raises(gk.LoadError, match="truncated or damaged"):

@@ -212,6 +212,24 @@ def test_options_reach_the_compiler():
 
 
 @really_runs
+def test_variables_of_every_linkage_survive_an_instantiation():
+    module = gk.compile("""
+        constexpr int kStep = 2;
+        static __device__ int hidden = 10;
+        namespace { __constant__ int unnamed[2] = {100, 200}; }
+        template <int N> __global__ void next(int* out) {
+            static int own;
+            printf("");
+            *out = (hidden += kStep) + unnamed[N] + ++own;
+        }
+    """)
+    assert written(module["next<0>"]) == 113
+    module.unnamed.set([300, 400])
+    assert [written(module["next<1>"]), written(module["next<0>"])] == [415, 318]
+    assert module.hidden.get().tolist() == [16]
+
+
+@really_runs
 def test_half_precision_and_large_structs_arrive():
     module = gk.compile("""
         #include <cuda_fp16.h>

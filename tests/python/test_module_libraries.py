@@ -22,7 +22,11 @@ def module(built):
 
 def test_the_library_is_sound_and_ctypes_loads_it(built):
     said = report("inspect", built)
-    assert (said["status"], said["kind"], list(said["findings"])) == (0, "shared library", ["mangled-exports"])
+    assert (said["status"], said["kind"], list(said["findings"])) == (
+        0,
+        "shared library",
+        ["mangled-exports"],
+    )
     assert [kernel["signature"] for kernel in said["kernels"]] == ["square(float*)"]
     assert ctypes.c_short(ctypes.CDLL(built).minus_length(b"four")).value == -4
 

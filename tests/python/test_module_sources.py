@@ -49,7 +49,9 @@ def test_a_name_has_many_spellings(module, name):
 
 
 def test_an_unknown_or_ambiguous_name_lists_the_candidates(module):
-    with pytest.raises(AttributeError, match=r"(?s)nothing that matches \"matmul\".*\n  matrixMul\(float\*, "):
+    with pytest.raises(
+        AttributeError, match=r"(?s)nothing that matches \"matmul\".*\n  matrixMul\(float\*, "
+    ):
         _ = module.matmul
     with pytest.raises(KeyError, match=r"(?s)ambiguous.*left::mark\(int\*\)") as error:
         module["mark"]
@@ -71,7 +73,9 @@ def test_templates_are_instantiated_when_they_are_named(without_nvcc):
         module["a::k<nonsense>"]
 
 
-@pytest.mark.parametrize("name", ["ramp<int>>*){} //", 'ramp<int>\n#include "x"', "ramp<int", "", "a\0b", "a;b"])
+@pytest.mark.parametrize(
+    "name", ["ramp<int>>*){} //", 'ramp<int>\n#include "x"', "ramp<int", "", "a\0b", "a;b"]
+)
 def test_a_name_cannot_carry_code(module, name):
     with pytest.raises(gk.NotFoundError):
         module[name]
@@ -171,7 +175,9 @@ def test_source_compiles_as_editors_save_it(tmp_path, monkeypatch, without_nvcc,
     folder.mkdir()
     monkeypatch.setenv("GK_CACHE_DIR", str(folder / "cache é"))
     (folder / "type.h").write_bytes("// café\r\nusing T = float;\r\n".encode(encoding))
-    (folder / "ядро.cu").write_bytes('// é\r\n#include "type.h"\r\n__global__ void f(T) {} // é'.encode(encoding))
+    (folder / "ядро.cu").write_bytes(
+        '// é\r\n#include "type.h"\r\n__global__ void f(T) {} // é'.encode(encoding)
+    )
     assert repr(gk.load(folder / "ядро.cu").f) == "<gk.Kernel f(float)>"
     assert report("cache")["entries"] == 1
 

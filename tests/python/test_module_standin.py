@@ -14,7 +14,14 @@ def test_the_launches_pass_on_the_standin_driver(tmp_path):
     if has_gpu():
         pytest.skip("the launches run on this machine's GPU")
     twin = tmp_path / "twin.so"
-    options = ("-std=c++17", "-shared", "-fPIC", "-fno-gnu-unique", "-Wl,-Bsymbolic", f"-I{ROOT}/tests/standin")
+    options = (
+        "-std=c++17",
+        "-shared",
+        "-fPIC",
+        "-fno-gnu-unique",
+        "-Wl,-Bsymbolic",
+        f"-I{ROOT}/tests/standin",
+    )
     tool("c++", *options, KERNELS / "sample_twin.cpp", "-o", twin)
     environment = {**os.environ, **standin_driver(), "GK_STANDIN_TWIN": str(twin), "GK_TEST_STANDIN": ""}
     environment.pop("GK_DEVICE", None)

@@ -1,5 +1,6 @@
 #include "core/backend/cuda/source_compiler.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "core/backend/cuda/disk_cache.hpp"
@@ -55,7 +56,10 @@ Compilation run_nvrtc(const Compiler& nvrtc, const module::Source& source, const
   // It cannot read a byte-order mark, so it is handed the headers that have one.
   std::vector<EmbeddedFile> decoded;
   for (const module::Header& header : headers.found) {
-    if (header.was_decoded) decoded.push_back({header.path.c_str(), header.text});
+    const auto namesakes = std::ranges::count(headers.found, header.name, &module::Header::name);
+    if (!header.was_decoded || namesakes > 1) continue;
+    decoded.push_back({header.name.c_str(), header.text});
+    options.push_back("-I" + to_text(platform::to_path(header.path).parent_path()));
   }
   return nvrtc.run(source.name, concat(source.text, "\n", extra), decoded, options);
 }

@@ -46,12 +46,9 @@ DeviceCode read_cubin(std::string_view file) {
   target.is_exclusive = (elf.flags & (is_old ? 0x800U : 0x8U)) != 0;
   std::map<std::string_view, std::string_view> sections;
   for (const Elf::Section& section : elf.sections) sections[section.name] = section.bytes;
-  for (const Elf::Section& section : elf.sections) {
-    if (section.name != ".nv.compat") continue;
-    for_each_attribute(section.bytes, [&](std::uint64_t attribute, std::string_view value) {
-      if (attribute == kAccelerated && u8(value, 0) != 0) target.is_exclusive = true;
-    });
-  }
+  for_each_attribute(sections[".nv.compat"], [&](std::uint64_t attribute, std::string_view value) {
+    if (attribute == kAccelerated && u8(value, 0) != 0) target.is_exclusive = true;
+  });
 
   DeviceCode code{std::string(file), {target}};
   for (const Elf::Symbol& symbol : elf.symbols(Elf::kSymbols)) {

@@ -52,7 +52,9 @@ Elf::Elf(std::string_view file)
     Section entry{"", u32(headers, at + 4), u32(headers, at + (is_wide ? 40 : 24)), ""};
     // Some of a cubin's own kinds of section take no room in the file either.
     constexpr std::uint64_t kCudaInfo = 0x70000000;
-    if (entry.type != kNoBits && (machine != kCudaMachine || entry.type <= kCudaInfo))
+    constexpr std::uint64_t kCudaCompatibility = 0x70000086;
+    if (entry.type != kNoBits &&
+        (machine != kCudaMachine || entry.type <= kCudaInfo || entry.type == kCudaCompatibility))
       entry.bytes = part(file, word(headers, at + 16, at + 24), word(headers, at + 20, at + 32));
     sections.push_back(entry);
   }

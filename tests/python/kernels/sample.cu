@@ -3,7 +3,7 @@
 #define DYNAMIC_SHARED(name) extern __shared__ float name[]
 #endif
 
-constexpr int kTile = 16;
+enum { kTile = 16 };
 
 // c = a b, for a of `rows` by `inner` and b of `inner` by `columns`.
 __global__ void matrixMul(float* c, const float* a, const float* b, int rows, int inner, int columns) {
@@ -65,18 +65,17 @@ struct Padded {
 
 enum Mode { kOff, kOn, kAutomatic };
 
-__global__ void unpack(int* out, int4 v) {
-  out[0] = v.x, out[1] = v.y, out[2] = v.z, out[3] = v.w;
-}
+__global__ void unpack(int* out, int4 v) { out[0] = v.x, out[1] = v.y, out[2] = v.z, out[3] = v.w; }
 
 __global__ void records(double* out, Pair pair, Padded padded, const Pair* table, Mode mode) {
   out[0] = pair.count * pair.weight, out[1] = padded.tag + padded.value;
   out[2] = table[1].count * table[1].weight, out[3] = mode;
 }
 
-__global__ void numbers(double* out, bool a, signed char b, unsigned short c, long long d, unsigned long long e,
-                        float2 f, const int* none) {
-  out[0] = a, out[1] = b, out[2] = c, out[3] = d, out[4] = e, out[5] = f.x, out[6] = f.y, out[7] = none == nullptr;
+__global__ void numbers(double* out, bool a, signed char b, unsigned short c, long long d,
+                        unsigned long long e, float2 f, const int* none) {
+  out[0] = a, out[1] = b, out[2] = c, out[3] = d, out[4] = e, out[5] = f.x, out[6] = f.y,
+  out[7] = none == nullptr;
 }
 
 __global__ void sum_vectors(int* out, const int4* v) { *out = v->x + v->y + v->z + v->w; }
