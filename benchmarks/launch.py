@@ -33,7 +33,8 @@ def _each(launch: Callable[[], object], wait: Callable[[], None]) -> float:
 def _case(name: str, inputs: int, scalars: tuple[float, ...]) -> Result:
     ones = np.ones(32, np.float32)
     module = gk.compile(_SOURCE)
-    ours = (gk.asarray(0 * ones), *(gk.asarray(ones) for _ in range(inputs)), *scalars)
+    total = gk.asarray(0 * ones)
+    ours = (total, *(gk.asarray(ones) for _ in range(inputs)), *scalars)
     time = _each(lambda: getattr(module, name)(1, 32)(*ours), gk.synchronize)
 
     # CuPy checks nothing, so its numbers are given their types beforehand.
@@ -42,7 +43,7 @@ def _case(name: str, inputs: int, scalars: tuple[float, ...]) -> Result:
     kernel = cupy.RawKernel(_SOURCE, name)
     peer_time = _each(lambda: kernel((1,), (32,), theirs), cupy.cuda.Device().synchronize)
 
-    error = float(np.abs(gk.asnumpy(ours[0]) / (_CALLS * (_RUNS + 1)) - 1).max())
+    error = float(np.abs(gk.asnumpy(total) / (_CALLS * (_RUNS + 1)) - 1).max())
     return Result("launch", f"{name}, {len(ours)} arguments", "CuPy", time, peer_time, error, 0)
 
 

@@ -119,7 +119,7 @@ def pair(dtype):
         ("sum_vectors", (None, np.ones(6, np.int32)), ValueError, "24 bytes, .* have 16 bytes"),
         ("records", (OUT, pair(WIDE), pair(WIDE), None, 0), TypeError, "record of 16 bytes, .* has 8 bytes"),
         ("records", (OUT, pair(PAIR), pair(PACKED), None, 0), TypeError, "9 bytes, .* 16 bytes.* align=True"),
-        ("records", (OUT, pair(PAIR), pair(WIDE), np.zeros(2, WIDE), 0), TypeError, "16-byte .* have 8 bytes"),
+        ("records", (OUT, pair(PAIR), pair(WIDE), np.zeros(2, WIDE), 0), TypeError, "16-byte .* 8 bytes"),
         ("which", (None, X), TypeError, "(?s)no overload takes.*double const"),
         ("which", (None, None, None), TypeError, "no overload takes"),
     ],

@@ -186,7 +186,7 @@ def _existing(path: FilePath) -> bytes:
 
 
 def load(path: FilePath, options: Options = ()) -> Module:
-    """Loads a .cu file, PTX, a cubin, a fatbin or a shared library. `options` are the compiler's, for source."""
+    """Loads a .cu file, PTX, a cubin, a fatbin or a shared library. `options` are for source."""
     return Module(_native.gk_module_load(_current()._context, _existing(path), _words(options)))
 
 
