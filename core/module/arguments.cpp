@@ -114,6 +114,8 @@ Fit fit_elements(const Argument& argument, const Type& type) {
   }
   if (type.dtype && !holds(layout.dtype, type))
     return mismatch(argument, type, ". Convert it with .astype(\"", info(*type.dtype).name, "\").");
+  if (!type.dtype && size > 1 && size % size_of(layout.dtype) != 0)
+    return mismatch(argument, type, ", whose elements have ", size, " bytes.");
   if (size > 0 && layout.bytes() % size != 0) {
     return refuse(Status::invalid_argument, "has ", layout.bytes(), " bytes, but the parameter is ",
                   type.text, ", whose elements have ", size, " bytes.");

@@ -76,11 +76,11 @@ void Module::open_library(const File& file) {
 }
 
 std::string Module::instantiate(const std::string& name) {
-  // Each piece of device code has its own copy of the variables, so with any, all kernels must share one.
-  const bool together = !units_[0].code.variables.empty();
-  std::vector<std::string> instances = together ? units_[0].instances : std::vector<std::string>{};
+  std::vector<std::string> instances = units_[0].instances;
   instances.push_back(name);
   Compiled compiled = compile(source_.value(), instances, architecture_);
+  // Each unit has its own copy of the variables, so if there are any, the first unit takes every instance.
+  const bool together = !compiled.code.variables.empty();
   if (!together) {
     std::erase_if(compiled.code.kernels, [&](const Signature& kernel) {
       return std::ranges::any_of(units_, [&](const Unit& unit) {

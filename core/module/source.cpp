@@ -115,11 +115,7 @@ class HeaderSearch {
   std::set<fs::path> seen_;
 };
 
-}  // namespace
-
-std::string decode_text(std::string_view bytes) {
-  if (bytes.size() > kLargestSource)
-    fail(Status::limit_exceeded, "the source has ", bytes.size(), " bytes, but the limit is 64 MiB.");
+std::string to_utf8(std::string_view bytes) {
   if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
   const bool big_endian = bytes.starts_with("\xFE\xFF");
   if (!big_endian && !bytes.starts_with("\xFF\xFE")) return std::string(bytes);
@@ -131,6 +127,19 @@ std::string decode_text(std::string_view bytes) {
   } catch (const std::exception&) {
     damaged("it starts as UTF-16, but is not");
   }
+}
+
+}  // namespace
+
+std::string decode_text(std::string_view bytes) {
+  if (bytes.size() > kLargestSource)
+    fail(Status::limit_exceeded, "the source has ", bytes.size(), " bytes, but the limit is 64 MiB.");
+  std::string text = to_utf8(bytes);
+  // To the compilers a lone CR ends no line, so one comment would swallow the file.
+  for (std::size_t at = 0; (at = text.find('\r', at)) != npos; ++at) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  return text;
 }
 
 Source make_source(std::string_view bytes, const fs::path& file, const std::vector<std::string>& options) {

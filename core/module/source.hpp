@@ -27,7 +27,7 @@ struct Source {
 Source make_source(std::string_view bytes, const std::filesystem::path& file,
                    const std::vector<std::string>& options);
 
-/// Drops a byte-order mark, and turns UTF-16, which PowerShell writes, into UTF-8.
+/// Drops a byte-order mark, turns UTF-16, which PowerShell writes, into UTF-8, and a lone CR into LF.
 std::string decode_text(std::string_view bytes);
 
 struct Header {

@@ -80,3 +80,8 @@ static gk_status add_argument(gk_arguments* list, PyObject* item) {
   }
 }
 %typemap(freearg) (int32_t option_count, const char* const* options) "PyMem_Free($2);"
+
+// SWIG's own conversion refuses NumPy's integers.
+%typemap(in) int64_t shared_bytes {
+  if (($1 = PyLong_AsLongLong($input)) == -1 && PyErr_Occurred()) SWIG_fail;
+}

@@ -140,7 +140,7 @@ def test_an_empty_grid_runs_nothing(module):
 
 def test_dynamic_shared_memory_may_pass_48_kib(module):
     x = np.arange(15000, dtype=np.float32)
-    module.reverse(1, 128, shared=x.nbytes)(x, x.size)
+    module.reverse(1, 128, shared=np.int64(x.nbytes))(x, x.size)
     np.testing.assert_array_equal(x, np.arange(15000)[::-1])
 
 
@@ -256,7 +256,7 @@ def test_a_file_with_host_code_runs_from_source_and_as_a_library(tmp_path):
     assert library["int square_on_host(float* x, int n)"](x, 2) == 0
     on_device = gk.asarray(x)
     library.square_on_device(on_device, 2)
-    assert gk.asnumpy(on_device).tolist() == [1.5**16, np.float32(3**16)]
+    assert gk.asnumpy(on_device).tolist() == np.float32([1.5**16, 3**16]).tolist()
 
 
 @really_runs

@@ -69,6 +69,9 @@ def test_templates_are_instantiated_when_they_are_named(without_nvcc):
         _ = module.k
     assert repr(module["a::k<real>"]) == "<gk.Kernel a::k<double, true>(double*)>"
     assert repr(module["two<int>(int*, int)"]) == "<gk.Kernel two<int>(int*, int)>"
+    assert repr(module.k).count("a::k<") == 1
+    assert "a::k<int, false>" in repr(module["a::k<int, false>"])
+    assert repr(module.k).count("a::k<") == 2
     with pytest.raises(gk.CompilationError, match="nonsense"):
         module["a::k<nonsense>"]
 
@@ -120,6 +123,7 @@ def pair(dtype):
         ("records", (OUT, pair(WIDE), pair(WIDE), None, 0), TypeError, "record of 16 bytes, .* has 8 bytes"),
         ("records", (OUT, pair(PAIR), pair(PACKED), None, 0), TypeError, "9 bytes, .* 16 bytes.* align=True"),
         ("records", (OUT, pair(PAIR), pair(WIDE), np.zeros(2, WIDE), 0), TypeError, "16-byte .* 8 bytes"),
+        ("records", (OUT, pair(PAIR), pair(WIDE), np.ones(2, complex), 0), TypeError, "have 8 bytes"),
         ("which", (None, X), TypeError, "(?s)no overload takes.*double const"),
         ("which", (None, None, None), TypeError, "no overload takes"),
     ],
@@ -180,6 +184,10 @@ def test_source_compiles_as_editors_save_it(tmp_path, monkeypatch, without_nvcc,
     )
     assert repr(gk.load(folder / "ядро.cu").f) == "<gk.Kernel f(float)>"
     assert report("cache")["entries"] == 1
+
+
+def test_a_lone_carriage_return_ends_a_comment():
+    assert "f" in gk.compile("// comment\r__global__ void f() {}")
 
 
 def test_a_second_process_finds_an_instance_in_the_cache(tmp_path):

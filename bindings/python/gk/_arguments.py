@@ -34,6 +34,8 @@ def _host_array(array: HostArray, position: int, device: Device) -> tuple[object
 
 
 def _host_value(value: object, position: int, device: Device) -> object:
+    if value is None or type(value) is int or type(value) is float:
+        return value
     if isinstance(value, np.ndarray):
         return _host_array(value, position, device)
     if isinstance(value, str | bytes):
@@ -47,30 +49,32 @@ def _host_value(value: object, position: int, device: Device) -> object:
         return int(value.value)
     if isinstance(value, np.generic | bool | complex) and (number := np.asarray(value)).dtype in _host.CODES:
         return _host.CODES[number.dtype], number.tobytes()
-    if value is None:
-        return None
     raise TypeError(
         f"argument {position} is a {type(value).__name__}, but must be a number, an array, a record or None. "
         "For a list or a vector, pass np.array(values, dtype)."
     )
 
 
+def _lower_any(values: tuple[object, ...], default: Callable[[], Device]) -> tuple[Device, list[Any]]:
+    arrays = [device_array(value) for value in values]
+    device = next((array._device for array in arrays if array is not None), None) or default()
+    return device, [
+        _host_value(value, position, device) if array is None else array._buffer
+        for position, (value, array) in enumerate(zip(values, arrays, strict=True), 1)
+    ]
+
+
 def lower(values: tuple[object, ...], default: Callable[[], Device]) -> tuple[Device, list[Any]]:
     """The device of the arrays, or else the default, and the values in the form that `_native` takes."""
+    # Device arrays and plain numbers are what a loop passes, and this way they cost no further call.
     device = None
     lowered: list[Any] = []
-    on_host = []
     for value in values:
-        kind = type(value)
-        if kind is int or kind is float:
+        if type(value) is Array:
+            device = value._device
+            lowered.append(value._buffer)
+        elif type(value) is int or type(value) is float:
             lowered.append(value)
-        elif (array := device_array(value)) is not None:
-            device = array._device
-            lowered.append(array._buffer)
         else:
-            on_host.append(len(lowered))
-            lowered.append(value)
-    device = device or default()
-    for index in on_host:
-        lowered[index] = _host_value(lowered[index], index + 1, device)
-    return device, lowered
+            return _lower_any(values, default)
+    return device or default(), lowered

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import shlex
@@ -40,6 +41,11 @@ def _download(buffer: _native.Buffer, device: Device) -> HostArray:
     return asnumpy(Array(buffer, shape, _host.DTYPES[_native.gk_buffer_get_dtype(buffer)], device))
 
 
+def _launch(kernel: _native.Kernel, grid: Extents, block: Extents, shared: int, *arguments: object) -> None:
+    device, values = lower(arguments, _current)
+    _native.gk_kernel_launch(kernel, device._context, grid, block, shared, values)
+
+
 class Kernel:
     """A kernel and its overloads: `kernel(grid, block)(*arguments)`."""
 
@@ -52,12 +58,7 @@ class Kernel:
         It runs on the device of its arrays, or else the current one. NumPy arrays are copied there, and back
         unless the pointer is const.
         """
-
-        def launch(*arguments: object) -> None:
-            device, values = lower(arguments, _current)
-            _native.gk_kernel_launch(self._handle, device._context, grid, block, shared, values)
-
-        return launch
+        return functools.partial(_launch, self._handle, grid, block, shared)
 
     def __repr__(self) -> str:
         return f"<gk.Kernel {'; '.join(_native.gk_kernel_describe(self._handle).splitlines())}>"
@@ -122,6 +123,10 @@ class Variable:
         return f"<gk.Variable {self._name}>"
 
 
+def _bare(name: str) -> str:
+    return name.partition("<")[0].rpartition("::")[2]
+
+
 class Module:
     """The kernels, variables and host functions of `gk.load` or `gk.compile`, as attributes or by `[name]`.
 
@@ -140,6 +145,9 @@ class Module:
         if name not in members:
             if "\0" in name:
                 raise NotFoundError(f"{name!r} is not a C++ name.")
+            if "<" in name:
+                # The template's bare name may now have another overload.
+                members.pop(_bare(name), None)
             handle = members[" handle"]
             kind = _native.gk_module_get_member(handle, name)
             if kind == _native.GK_MEMBER_KERNEL:
@@ -166,7 +174,7 @@ class Module:
     def __dir__(self) -> list[str]:
         listing = json.loads(_native.gk_report_get_json(_native.gk_module_inspect(vars(self)[" handle"])))
         members = [*listing["kernels"], *listing["functions"], *listing["variables"]]
-        short = {member["name"].partition("<")[0].rpartition("::")[2] for member in members}
+        short = {_bare(member["name"]) for member in members}
         return sorted(short | {member.get("signature", member["name"]) for member in members})
 
     def __repr__(self) -> str:
