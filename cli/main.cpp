@@ -133,10 +133,15 @@ int wmain(int count, wchar_t** arguments) {
 #else
 int main(int count, char** arguments) {
 #endif
-  Words words;
-  for (int i = 1; i < count; ++i) {
-    const std::u8string word = std::filesystem::path(arguments[i]).u8string();
-    words.emplace_back(word.begin(), word.end());
+  try {
+    Words words;
+    for (int i = 1; i < count; ++i) {
+      const std::u8string word = std::filesystem::path(arguments[i]).u8string();
+      words.emplace_back(word.begin(), word.end());
+    }
+    return run(std::move(words));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "gk: %s\n", error.what());
+    return kFaulty;
   }
-  return run(std::move(words));
 }

@@ -44,8 +44,15 @@ bool apply_prototype(const Declarator& prototype, Member member, Signature& sign
 bool mentions(const Source& source, std::string_view name) {
   name = without_template_arguments(name);
   name.remove_prefix(name.rfind(':') + 1);
-  const auto holds = [&](const std::string& text) { return text.find(name) != std::string::npos; };
-  return holds(source.text) || std::ranges::any_of(find_headers(source).found, holds, &Header::text);
+  const auto holds = [&](const std::string& text) {
+    for (std::size_t at = 0; (at = text.find(name, at)) != std::string::npos; ++at) {
+      if ((at == 0 || !is_word_letter(text[at - 1])) && !is_word_letter(text[at + name.size()])) return true;
+    }
+    return false;
+  };
+  const Headers headers = find_headers(source);
+  return holds(source.text) || !headers.is_complete ||
+         std::ranges::any_of(headers.found, holds, &Header::text);
 }
 
 }  // namespace

@@ -75,8 +75,11 @@ std::string demangle(std::string_view symbol) {
 }
 
 bool is_users_variable(std::string_view symbol) {
-  return !symbol.empty() && is_word_letter(symbol[0]) && !symbol.starts_with("__") &&
-         !symbol.starts_with("_ZT") && symbol.find("4cuda3std") == npos && symbol.find("6thrust") == npos;
+  if (symbol.empty() || !is_word_letter(symbol[0]) || symbol.starts_with("_ZT")) return false;
+  const std::string name = demangle(symbol);
+  constexpr std::array kToolkits{
+      "__", "std::", "cuda::", "cooperative_groups::", "cub::", "thrust::", "nv::"};
+  return std::ranges::none_of(kToolkits, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 std::string_view trim(std::string_view text) {

@@ -17,7 +17,7 @@ bool is_mangled(std::string_view symbol);
 /// As in the source, without the namespaces that a compiler invents. Of MSVC's names, only the name is read.
 std::string demangle(std::string_view symbol);
 
-/// False for the strings and tables that the compiler adds to device code.
+/// False for what the compiler and the toolkit's headers add to device code.
 bool is_users_variable(std::string_view symbol);
 
 std::string_view trim(std::string_view text);

@@ -13,12 +13,22 @@ namespace {
 
 #if defined(_WIN64) && defined(__x86_64__)
 
-// Arguments go by position, and a variadic double goes in both kinds of register.
+// Arguments go by position, and a variadic double goes in both kinds of register. GCC does that only after
+// a named parameter.
 template <class Result>
 Result call_as(void* function, std::span<const Word> arguments) {
-  std::array<double, kMostCallArguments> slots{};
-  for (std::size_t i = 0; i < arguments.size(); ++i) slots.at(i) = std::bit_cast<double>(arguments[i].bits);
-  return std::apply(reinterpret_cast<Result (*)(...)>(function), slots);
+  std::array<double, kMostCallArguments - 1> rest{};
+  for (std::size_t i = 1; i < arguments.size(); ++i)
+    rest.at(i - 1) = std::bit_cast<double>(arguments[i].bits);
+  const auto starting_with = [&](auto first) {
+    return std::apply(
+        [&](auto... words) {
+          return reinterpret_cast<Result (*)(decltype(first), ...)>(function)(first, words...);
+        },
+        rest);
+  };
+  const Word first = arguments.empty() ? Word{} : arguments[0];
+  return first.is_real ? starting_with(std::bit_cast<double>(first.bits)) : starting_with(first.bits);
 }
 
 #elif defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))

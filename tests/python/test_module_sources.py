@@ -190,6 +190,11 @@ def test_a_lone_carriage_return_ends_a_comment():
     assert "f" in gk.compile("// comment\r__global__ void f() {}")
 
 
+def test_the_toolkits_headers_are_found_and_their_constants_hidden(without_nvcc):
+    source = "#include <cooperative_groups.h>\n#include <cuda_fp16.h>\n__global__ void f(__half*) {}"
+    assert dir(gk.compile(source)) == ["f", "f(__half*)"]
+
+
 def test_a_second_process_finds_an_instance_in_the_cache(tmp_path):
     code = """print(gk.compile("template <class T> __global__ void kernel(T*) {}")["kernel<float>"])"""
     assert "kernel<float>(float*)" in run_python(code, GK_CACHE_DIR=tmp_path, GK_DEVICE="cpu")
