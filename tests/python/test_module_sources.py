@@ -190,9 +190,11 @@ def test_a_lone_carriage_return_ends_a_comment():
     assert "f" in gk.compile("// comment\r__global__ void f() {}")
 
 
-def test_the_toolkits_headers_are_found_and_their_constants_hidden(without_nvcc):
+def test_the_toolkits_headers_are_found_and_their_constants_hidden(monkeypatch):
     source = "#include <cooperative_groups.h>\n#include <cuda_fp16.h>\n__global__ void f(__half*) {}"
     assert dir(gk.compile(source)) == ["f", "f(__half*)"]
+    monkeypatch.setenv("GK_NVCC", "absent")
+    assert "f" in gk.compile("#include <cuda_fp16.h>\n__global__ void f(__half*) {}")
 
 
 def test_a_second_process_finds_an_instance_in_the_cache(tmp_path):

@@ -40,7 +40,8 @@ std::vector<std::string> toolkit_includes(const Compiler& nvrtc) {
        {root / "include", root.parent_path() / "include", root / "targets/x86_64-linux/include",
         root.parent_path() / "cuda_runtime/include"}) {
     if (platform::is_file(folder / "cuda_fp16.h"))
-      return {"-I" + to_text(folder), "-I" + to_text(folder / "cccl")};
+      return {"-I" + to_text(folder), "-I" + to_text(folder / "cccl"),
+              "-I" + to_text(root.parent_path() / "cuda_cccl/include")};
   }
   return {};
 }
@@ -119,7 +120,8 @@ Compilation compile_source(const module::Source& source, const std::string& extr
       made.log = concat(first_log, "\nThat was NVRTC. Then nvcc said:\n", made.log);
   } else if (made.log.find("open source file") != std::string::npos ||
              made.log.find("host function") != std::string::npos) {
-    made.log += concat("\nHost code and host headers need nvcc, which was not found. ", kNvccAdvice);
+    made.log += concat("\nHost code and host headers need nvcc, which was not found. ", kNvccAdvice,
+                       " CUDA's own headers need only \"pip install nvidia-cuda-runtime nvidia-cuda-cccl\".");
   }
   // A header that changed meanwhile may or may not be in the code.
   if (headers.is_complete && (keep_failure || !made.code.empty()) &&
