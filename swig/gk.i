@@ -17,5 +17,6 @@
 %include "gk/context.h"
 %include "gk/buffer.h"
 %include "gk/fft.h"
+%include "gk/program.h"
 %include "gk/report.h"
 %include "gk/module.h"

@@ -18,6 +18,7 @@
 #include "gk/context.h"
 #include "gk/fft.h"
 #include "gk/module.h"
+#include "gk/program.h"
 #include "gk/report.h"
 
 #endif

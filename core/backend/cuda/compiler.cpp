@@ -4,6 +4,7 @@
 #include <clocale>
 #include <mutex>
 
+#include "core/backend/cuda/kernel_source.hpp"
 #include "core/backend/cuda/library_search.hpp"
 #include "core/base/hash.hpp"
 #include "core/platform/programs.hpp"

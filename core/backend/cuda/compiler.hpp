@@ -2,12 +2,15 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "core/backend/cuda/driver_api.hpp"
-#include "core/backend/cuda/kernel_source.hpp"
 
 namespace gk::cuda {
+
+struct EmbeddedFile;
 
 struct Compilation {
   std::string code;  // Empty if it failed.

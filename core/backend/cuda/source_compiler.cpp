@@ -5,6 +5,7 @@
 
 #include "core/backend/cuda/disk_cache.hpp"
 #include "core/backend/cuda/driver.hpp"
+#include "core/backend/cuda/kernel_source.hpp"
 #include "core/backend/cuda/nvcc.hpp"
 #include "core/base/hash.hpp"
 #include "core/platform/programs.hpp"
