@@ -119,6 +119,25 @@ def test_device_arrays_pass_as_they_are(module):
     np.testing.assert_array_equal(gk.asnumpy(x), np.arange(300) / 2)
 
 
+def test_arrays_of_two_streams_meet_in_one_launch(module):
+    y = gk.asarray(np.zeros(2, np.float32), device=gk.Stream("cuda"))
+    x = gk.asarray(np.ones(2, np.float32), device=gk.Stream("cuda"))
+    for _ in range(5):
+        module.scale(1, 2)(x, 2, 2)
+        module.axpy(1, 2)(y, x, 1, 2)
+    assert gk.asnumpy(y).tolist() == [62, 62]
+
+
+@really_runs
+def test_another_librarys_arrays_pass_as_they_are(module):
+    cupy = pytest.importorskip("cupy")
+    x = cupy.asarray(np.ones((2, 2), np.float32))
+    module.scale(1, 4)(x, 4, 3)
+    assert x.get().tolist() == [[3, 3], [3, 3]]
+    with pytest.raises(ValueError, match="not contiguous"):
+        module.scale(1, 4)(x.T, 4, 3)
+
+
 def test_a_const_array_may_be_read_only(module):
     values = np.arange(4, dtype=np.int32)
     values.flags.writeable = False

@@ -12,12 +12,8 @@ import numpy as np
 from gk import _host, _native
 from gk._array import Array
 from gk._device import Device
+from gk._exchange import device_array
 from gk._host import HostArray
-
-
-def device_array(value: object) -> Array | None:
-    """The value as an Array, if it is an array in a device's memory."""
-    return value if isinstance(value, Array) else None
 
 
 def _host_array(array: HostArray, position: int, device: Device) -> tuple[object, ...]:
@@ -56,8 +52,13 @@ def _host_value(value: object, position: int, device: Device) -> object:
 
 
 def _lower_any(values: tuple[object, ...], default: Callable[[], Device]) -> tuple[Device, list[Any]]:
-    arrays = [device_array(value) for value in values]
-    device = next((array._device for array in arrays if array is not None), None) or default()
+    device = None
+    arrays = []
+    for value in values:
+        arrays.append(array := device_array(value, device))
+        if device is None and array is not None:
+            device = array._device
+    device = device or default()
     return device, [
         _host_value(value, position, device) if array is None else array._buffer
         for position, (value, array) in enumerate(zip(values, arrays, strict=True), 1)
@@ -65,12 +66,12 @@ def _lower_any(values: tuple[object, ...], default: Callable[[], Device]) -> tup
 
 
 def lower(values: tuple[object, ...], default: Callable[[], Device]) -> tuple[Device, list[Any]]:
-    """The device of the arrays, or else the default, and the values in the form that `_native` takes."""
+    """The device of the first device array, or else the default, and the values as `_native` takes them."""
     # Device arrays and plain numbers are what a loop passes, and this way they cost no further call.
     device = None
     lowered: list[Any] = []
     for value in values:
-        if type(value) is Array:
+        if type(value) is Array and (device is None or device is value._device):
             device = value._device
             lowered.append(value._buffer)
         elif type(value) is int or type(value) is float:

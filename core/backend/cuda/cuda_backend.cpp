@@ -1,6 +1,7 @@
 #include "core/backend/cuda/cuda_backend.hpp"
 
 #include "core/backend/cuda/cuda_pointwise.hpp"
+#include "core/backend/cuda/cuda_timeline.hpp"
 #include "core/backend/cuda/kernel_source.hpp"
 #include "core/backend/cuda/pinned_pool.hpp"
 #include "core/backend/cuda/staging.hpp"
@@ -21,6 +22,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] const std::string& description() const override { return device_->description(); }
   [[nodiscard]] bool computes_on_host() const override { return false; }
   [[nodiscard]] void* stream() const override { return device_->stream(); }
+  Timeline& timeline() override { return timeline_; }
 
   [[nodiscard]] Device& device() const { return *device_; }
 
@@ -120,6 +122,7 @@ class CudaBackend final : public Backend {
   }
 
   std::shared_ptr<Device> device_;
+  CudaTimeline timeline_{device_};
   KernelLibrary library_;
   HostLink link_;
   std::string name_;
