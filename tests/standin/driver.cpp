@@ -222,8 +222,6 @@ Result cuFuncGetAttribute(int* value, int attribute, Function /*function*/) {
   return give(value, attribute == kFunctionThreads ? 1024 : 0);
 }
 
-Result cuCtxSynchronize() { return 0; }
-
 Result cuModuleUnload(Module module) { return dlclose(module); }
 Result cuModuleGetFunction(Function* function, Module module, const char* name) {
   return give(function, dlsym(module, name));

@@ -142,7 +142,6 @@ struct LaunchConfig {
   X(cuModuleLoadDataEx, Module*, const void*, unsigned, int*, void**)         \
   X(cuModuleGetGlobal, DevicePointer*, std::size_t*, Module, const char*)     \
   X(cuFuncGetAttribute, int*, int, Function)                                  \
-  X(cuCtxSynchronize)                                                         \
   X(cuModuleUnload, Module)                                                   \
   X(cuModuleGetFunction, Function*, Module, const char*)                      \
   X(cuFuncSetAttribute, Function, int, int)                                   \
