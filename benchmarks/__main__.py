@@ -12,7 +12,7 @@ import gk
 from benchmarks import report, start_up, suite, wall_clock
 
 _FUSED = ("filter", "convolve", "loops", "arrays")
-_GROUPS = [*suite.RESIDENT, *_FUSED, "host", "call", "cpu", "start"]
+_GROUPS = [*suite.RESIDENT, *_FUSED, "host", "call", "launch", "cpu", "start"]
 
 
 def _arguments() -> argparse.Namespace:
@@ -52,6 +52,10 @@ def main() -> int:
     ):
         if group in arguments.groups:
             results += map(measure, cases)
+    if "launch" in arguments.groups:
+        from benchmarks import launch
+
+        results += launch.measure()
     report.print_table(results)
     if arguments.json:
         saved = {"hardware": hardware, "results": [dataclasses.asdict(result) for result in results]}

@@ -19,3 +19,5 @@
 %include "gk/event.h"
 %include "gk/fft.h"
 %include "gk/program.h"
+%include "gk/report.h"
+%include "gk/module.h"

@@ -141,3 +141,4 @@ static void release_##Type(PyObject* capsule) {
 }
 
 %include "program.i"
+%include "module.i"

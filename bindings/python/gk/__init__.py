@@ -25,13 +25,14 @@ from gk._elementwise import (
     logical_xor, maximum, minimum, multiply, negative, not_equal, positive, pow, real, reciprocal, remainder,
     round, sign, signbit, sin, sinh, sqrt, square, subtract, tan, tanh, trunc, where,
 )
-from gk._errors import CompilationError, DeviceError, DeviceUnavailableError, Error
+from gk._errors import CompilationError, DeviceError, DeviceUnavailableError, Error, LoadError, NotFoundError
 from gk._exchange import from_dlpack
 from gk._fuse import fuse
 from gk._manipulation import (
     astype, broadcast_to, concat, concatenate, expand_dims, flip, moveaxis, pad, permute_dims, reshape, roll,
     sliding_window_view, squeeze, stack,
 )
+from gk._module import Function, Kernel, Module, Variable, build, compile, load
 from gk._reductions import all, any, argmax, argmin, max, mean, min, prod, std, sum, var, vecdot
 from gk._streams import Stream
 # fmt: on

@@ -19,6 +19,8 @@
 #include "gk/dlpack.h"
 #include "gk/event.h"
 #include "gk/fft.h"
+#include "gk/module.h"
 #include "gk/program.h"
+#include "gk/report.h"
 
 #endif
