@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 import gk
-from benchmarks import report, start_up, suite, wall_clock
+from benchmarks import report, resample, start_up, suite, wall_clock
 
-_GROUPS = [*suite.RESIDENT, "host", "call", "cpu", "start"]
+_GROUPS = [*suite.RESIDENT, "host", "call", "cpu", "resample", "resample-cpu", "start"]
 
 
 def _arguments() -> argparse.Namespace:
@@ -20,11 +20,11 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results, with their plans")
     arguments = parser.parse_args()
     has_gpu = gk.devices() != ["cpu"]
-    arguments.groups = arguments.groups or (_GROUPS if has_gpu else ["cpu"])
+    arguments.groups = arguments.groups or (_GROUPS if has_gpu else ["cpu", "resample-cpu"])
     for group in arguments.groups:
         if group not in _GROUPS:
             parser.error(f"there is no group {group!r}. The groups are: {' '.join(_GROUPS)}")
-        if group != "cpu" and not has_gpu:
+        if not group.endswith("cpu") and not has_gpu:
             parser.error(
                 f"the group {group!r} needs an NVIDIA GPU, and this machine has none that gk can use"
             )
@@ -47,6 +47,9 @@ def main() -> int:
     ):
         if group in arguments.groups:
             results += map(measure, cases)
+    for group, measure_all in (("resample", resample.on_gpu), ("resample-cpu", resample.on_cpu)):
+        if group in arguments.groups:
+            results += measure_all()
     report.print_table(results)
     if arguments.json:
         saved = {"hardware": hardware, "results": [dataclasses.asdict(result) for result in results]}

@@ -115,4 +115,7 @@ TARGETS = {
     "host": 5.0,
     "call": 1.0,
     "cpu": 1.5,
+    "resample linear": 1.5,
+    "resample cubic": 3.0,
+    "resample cpu": 2.0,
 }

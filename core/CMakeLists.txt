@@ -10,6 +10,8 @@ add_library(gk_core STATIC
   backend/cpu/convert.cpp
   backend/cpu/cpu_backend.cpp
   backend/cpu/cpu_fft.cpp
+  backend/cpu/cpu_prefilter.cpp
+  backend/cpu/cpu_resampler.cpp
   backend/cpu/instruction_set.cpp
   backend/cpu/lane_pass.cpp
   backend/cpu/line_tables.cpp
@@ -17,6 +19,7 @@ add_library(gk_core STATIC
   backend/cuda/compiler.cpp
   backend/cuda/cuda_backend.cpp
   backend/cuda/cuda_fft.cpp
+  backend/cuda/cuda_resampler.cpp
   backend/cuda/device.cpp
   backend/cuda/disk_cache.cpp
   backend/cuda/driver.cpp
@@ -27,6 +30,7 @@ add_library(gk_core STATIC
   backend/cuda/pinned_pool.cpp
   backend/cuda/staging.cpp
   backend/cuda/tables.cpp
+  backend/cuda/texture_array.cpp
   backend/cuda/tuner.cpp
   buffer/buffer.cpp
   buffer/host_copy.cpp
@@ -47,11 +51,16 @@ add_library(gk_core STATIC
   fft/transform.cpp
   platform/threads.cpp
   platform/$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp
+  volume/operands.cpp
+  volume/resampler.cpp
+  volume/volume.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/kernel_headers.cpp)
 target_include_directories(gk_core PUBLIC ${PROJECT_SOURCE_DIR})
 find_package(Threads REQUIRED)
 target_link_libraries(gk_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(gk_core PRIVATE $<$<BOOL:${WIN32}>:NOMINMAX WIN32_LEAN_AND_MEAN>)
+# For rounded_product().
+set_source_files_properties(backend/cpu/cpu_resampler.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 function(gk_add_lane_kernels name symbol bytes)
   add_library(gk_lanes_${name} OBJECT backend/cpu/lane_kernels.cpp)

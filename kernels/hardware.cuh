@@ -70,6 +70,12 @@ GK_INLINE void cluster_store(unsigned rank, unsigned slot, Complex<T> value) {
   }
 }
 
+GK_INLINE float texture_fetch(Int64 texture, float x, float y) { return tex2D<float>(texture, x, y); }
+
+GK_INLINE float texture_fetch(Int64 texture, float x, float y, float z) {
+  return tex3D<float>(texture, x, y, z);
+}
+
 /// Reads a table that no kernel writes.
 template <class T>
 GK_INLINE Complex<T> load_constant(const Complex<T>* address) {

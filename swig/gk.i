@@ -17,3 +17,4 @@
 %include "gk/context.h"
 %include "gk/buffer.h"
 %include "gk/fft.h"
+%include "gk/volume.h"

@@ -5,6 +5,7 @@
 
 #include "core/buffer/buffer.hpp"
 #include "core/fft/transform.hpp"
+#include "core/volume/resampler.hpp"
 
 namespace gk {
 
@@ -60,6 +61,8 @@ class Backend {
 
   virtual std::unique_ptr<CompiledFft> compile(const fft::Transform& transform,
                                                const CompileOptions& options) = 0;
+
+  virtual volume::Resampler& resampler() = 0;
 
   virtual void synchronize() = 0;
 

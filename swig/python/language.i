@@ -70,6 +70,7 @@ static void release_##Type(PyObject* capsule) { Type##_release((Type*)PyCapsule_
 %gk_handle(gk_context)
 %gk_handle(gk_buffer)
 %gk_handle(gk_fft_plan)
+%gk_handle(gk_volume)
 
 // Lists are tuples, or None for a null pointer.
 %typemap(in) const int64_t* (int64_t values[LONGEST_LIST] = {0}) {
@@ -113,6 +114,16 @@ static void release_##Type(PyObject* capsule) { Type##_release((Type*)PyCapsule_
   if (!PyArg_ParseTuple($input, "|iLK", &options.threads, &limit, &stream)) SWIG_fail;
   options.workspace_limit = limit;
   options.stream = (void*)(uintptr_t)stream;
+  $1 = &options;
+}
+
+%typemap(in) const gk_volume_options* (gk_volume_options options) {
+  memset(&options, 0, sizeof options);
+  options.struct_size = sizeof options;
+  if (!PyArg_ParseTuple($input, "idipp|pp", &options.boundary, &options.fill, &options.dtype,
+                        &options.skip_prefilter, &options.hardware_filtering, &options.stacked, &options.borrow)) {
+    SWIG_fail;
+  }
   $1 = &options;
 }
 

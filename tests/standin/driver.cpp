@@ -18,6 +18,7 @@
 
 #include "tests/standin/compiler.hpp"
 #include "tests/standin/fibres.hpp"
+#include "tests/standin/textures.hpp"
 
 namespace gk::standin {
 namespace {
@@ -94,6 +95,8 @@ Result copy(void* to, const void* from, std::size_t bytes, DevicePointer on_devi
 /// The functions of driver_api.hpp.
 namespace api {
 
+using namespace textures;
+
 constexpr auto kNothing = [](auto...) -> Result { return 0; };
 constexpr auto kToken = [](auto* handle, auto...) { return give_token(handle); };
 constexpr auto cuInit = kNothing, cuStreamDestroy = kNothing, cuStreamSynchronize = kNothing,
@@ -126,6 +129,11 @@ Result cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
                                   {kSharedPerMultiprocessor, (turing ? 64 : 228) << 10},
                                   {kSharedPerBlock, shared_bytes_per_block()},
                                   {kDoubleSlowdown, turing ? 32 : 2},
+                                  {kTexture2dWidth, 131072},
+                                  {kTexture2dHeight, 65536},
+                                  {kTexture3dWidth, 16384},
+                                  {kTexture3dHeight, 16384},
+                                  {kTexture3dDepth, 16384},
                                   {kHasMemoryPools, !turing},
                                   {kHasClusters, !turing}};
   return values.contains(attribute) ? give(value, values.at(attribute)) : kInvalidValue;

@@ -40,6 +40,11 @@ void cluster_store(unsigned rank, unsigned slot, Complex<T> value) {
   static_cast<Complex<T>*>(running->cluster_shared[rank])[slot] = value;
 }
 
+inline float texture_fetch(Int64 texture, float x, float y, float z = 0.5F) {
+  const auto* source = reinterpret_cast<const standin::Texture*>(texture);
+  return source->fetch(source, x, y, z);
+}
+
 template <class T>
 Complex<T> load_constant(const Complex<T>* address) {
   return *address;

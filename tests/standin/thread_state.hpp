@@ -15,6 +15,11 @@ struct ThreadState {
   void (*wait)(Barrier);
 };
 
+/// What a texture object points to.
+struct Texture {
+  float (*fetch)(const Texture* self, float x, float y, float z);
+};
+
 using KernelEntry = void (*)(const void* arguments, const ThreadState* state);
 
 }  // namespace gk::standin

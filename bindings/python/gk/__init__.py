@@ -1,9 +1,10 @@
 """Fast FFTs on NVIDIA GPUs and on the CPU. `gk.fft` follows `scipy.fft`."""
 
-from gk import _native, fft
+from gk import _native, fft, ndimage
 from gk._array import Array, asarray, asnumpy, empty, empty_pinned
 from gk._device import Device, device, devices, synchronize
 from gk._errors import CompilationError, DeviceError, DeviceUnavailableError, Error
+from gk._volume import Volume
 
 __version__ = _native.gk_version()
 
@@ -14,6 +15,7 @@ __all__ = [
     "DeviceError",
     "DeviceUnavailableError",
     "Error",
+    "Volume",
     "asarray",
     "asnumpy",
     "device",
@@ -21,5 +23,6 @@ __all__ = [
     "empty",
     "empty_pinned",
     "fft",
+    "ndimage",
     "synchronize",
 ]

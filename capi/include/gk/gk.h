@@ -17,5 +17,6 @@
 #include "gk/buffer.h"
 #include "gk/context.h"
 #include "gk/fft.h"
+#include "gk/volume.h"
 
 #endif

@@ -1,6 +1,7 @@
 #include "core/backend/cpu/cpu_backend.hpp"
 
 #include "core/backend/cpu/cpu_fft.hpp"
+#include "core/backend/cpu/cpu_resampler.hpp"
 #include "core/backend/cpu/lane_kernels.hpp"
 #include "core/buffer/host_copy.hpp"
 
@@ -37,6 +38,8 @@ class CpuBackend final : public Backend {
     return compile_fft(transform, options.threads, options_.workspace_limit);
   }
 
+  volume::Resampler& resampler() override { return *resampler_; }
+
   void synchronize() override {}
   void trim() override {}
 
@@ -44,6 +47,7 @@ class CpuBackend final : public Backend {
   BackendOptions options_;
   std::string name_ = "cpu";
   std::string description_;
+  std::unique_ptr<volume::Resampler> resampler_ = make_resampler(options_.threads);
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "core/backend/cuda/cuda_backend.hpp"
 
+#include "core/backend/cuda/cuda_resampler.hpp"
 #include "core/backend/cuda/kernel_source.hpp"
 #include "core/backend/cuda/pinned_pool.hpp"
 #include "core/backend/cuda/staging.hpp"
@@ -81,6 +82,8 @@ class CudaBackend final : public Backend {
     }
   }
 
+  volume::Resampler& resampler() override { return *resampler_; }
+
   void synchronize() override { device_->synchronize(); }
 
   void trim() override {
@@ -112,6 +115,7 @@ class CudaBackend final : public Backend {
   KernelLibrary library_;
   HostLink link_;
   std::string name_;
+  std::unique_ptr<volume::Resampler> resampler_ = make_resampler(device_, library_);
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/backend/cuda/texture_api.hpp"
+
 #ifdef _WIN32
 #define GK_CUDA_CALL __stdcall
 #else
@@ -37,6 +39,7 @@ constexpr int kApiVersion = 12000;
 
 // X(gk's name, NVIDIA's name, value)
 #define GK_CUDA_CONSTANTS(X)                                                                \
+  GK_TEXTURE_CONSTANTS(X)                                                                   \
   X(kErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                         \
   X(kErrorNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3)                                    \
   X(kErrorStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34)                                         \
@@ -126,6 +129,7 @@ struct LaunchConfig {
   X(cuMemcpyDtoDAsync, DevicePointer, DevicePointer, std::size_t, Stream)     \
   X(cuMemsetD8Async, DevicePointer, unsigned char, std::size_t, Stream)       \
   X(cuPointerGetAttribute, void*, int, DevicePointer)                         \
+  GK_TEXTURE_FUNCTIONS(X)                                                     \
   X(cuModuleLoadData, Module*, const void*)                                   \
   X(cuModuleUnload, Module)                                                   \
   X(cuModuleGetFunction, Function*, Module, const char*)                      \

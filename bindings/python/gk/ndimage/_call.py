@@ -1,0 +1,113 @@
+"""One call of a function: where it runs, what it returns, and the parts of complex numbers."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from gk import _device, _host, _native, _resampling
+from gk._array import Array, empty
+from gk._device import Device
+from gk._host import Shape
+from gk._resampling import ArgumentError, Operand
+
+# Below this many elements, one core is done before the trip to a GPU and back.
+_SMALLEST_TRIP = 1 << 16
+
+
+def source_of(input: Any) -> Operand:
+    source = _resampling.operand(input)
+    if not 1 <= source.ndim <= 3:
+        raise ArgumentError(
+            f"the input has shape {source.shape}, but gk resamples in one to three dimensions."
+        )
+    return source
+
+
+def _output_dtype(source: Operand, output: Any) -> np.dtype[Any]:
+    if output is None:
+        return source.dtype
+    given = isinstance(output, Array | np.ndarray)
+    dtype = _host.native_dtype(output.dtype if given else output)
+    if source.dtype.kind != "c" or dtype.kind == "c":
+        return dtype
+    if given:
+        raise ArgumentError(f"the input is complex, but the output is {dtype}.")
+    warnings.warn("the input is complex, so the output is made complex too.", stacklevel=4)
+    return np.promote_types(dtype, np.complex64)
+
+
+class Call:
+    """The result goes to `output` if that is an array, and is otherwise of that type or the input's."""
+
+    def __init__(self, source: Operand, output: Any, shape: Shape, *others: Operand) -> None:
+        if isinstance(output, Array | np.ndarray):
+            _resampling.check_output("output", output, shape)
+        dtype = _output_dtype(source, output)
+        size = math.prod(shape)
+        resident = [x for x in (source, output, *others) if isinstance(x, Array)]
+        self.device = resident[0].device if resident else self._device_for(max(source.size, size))
+        self._source = source
+        self._output = output
+        self._result: Operand
+        if isinstance(output, Array) or (isinstance(output, np.ndarray) and _host.is_addressable(output)):
+            self._result = output
+        elif resident and not isinstance(output, np.ndarray):
+            self._result = empty(shape, dtype=dtype, device=self.device)
+        else:
+            self._result = _host.empty_result(self.device, shape, dtype, size)
+
+    @staticmethod
+    def _device_for(elements: int) -> Device:
+        current = _device.current()
+        if current._requested == "auto" and elements < _SMALLEST_TRIP:
+            return _device.device("cpu")
+        return current._resolved()
+
+    def parts(self, first_axis: int = 0) -> Iterator[tuple[_native.Buffer, _native.Buffer]]:
+        """The input, with that axis moved to the front, and the output: the real parts, then any imaginary."""
+        source = self._source
+        if self._result.dtype.kind == "c" and source.dtype.kind != "c":
+            raise TypeError(f"the output is {self._result.dtype}, but the input is real.")
+        for part in range(2 if source.dtype.kind == "c" else 1):
+            yield self._view(source, "input", part, first_axis), self._view(self._result, "output", part, 0)
+
+    def _view(self, x: Operand, name: str, part: int, first_axis: int) -> _native.Buffer:
+        buffer = _resampling.buffer_on(self.device, x, name)
+        if x.dtype.kind != "c" and first_axis == 0:
+            return buffer
+        real = np.finfo(x.dtype).dtype if x.dtype.kind == "c" else x.dtype
+        axes = sorted(range(x.ndim), key=lambda axis: axis != first_axis)
+        shape = tuple(x.shape[axis] for axis in axes)
+        step = x.dtype.itemsize // real.itemsize
+        strides = tuple(step * _native.gk_buffer_get_stride(buffer, axis) for axis in axes)
+        return _native.gk_buffer_view(buffer, part * real.itemsize, _host.CODES[real], shape, strides)
+
+    def interpolate(
+        self,
+        spline: tuple[int, str, complex, bool],
+        resample: Callable[[_native.Volume, _native.Buffer], None],
+        stack_axis: int | None = None,
+    ) -> Operand:
+        """`spline` is the order, mode, cval and prefilter. Images along `stack_axis` do not mix."""
+        order, mode, cval, prefilter = spline
+        order, boundary = _resampling.spline_order(order), _resampling.boundary(mode)
+        if self._result.size == 0:
+            return self.finish()
+        single = all(x.dtype in (np.float16, np.float32, np.complex64) for x in (self._source, self._result))
+        precision = _native.GK_FLOAT32 if single else _native.GK_FLOAT64
+        fills = complex(cval).real, complex(cval).imag
+        for fill, (values, output) in zip(fills, self.parts(stack_axis or 0), strict=False):
+            options = (boundary, fill, precision, not prefilter, False, stack_axis is not None, True)
+            resample(_native.gk_volume_create(values, order, options), output)
+        return self.finish()
+
+    def finish(self) -> Operand:
+        if isinstance(self._output, np.ndarray) and self._output is not self._result:
+            self._output[...] = self._result
+            return self._output
+        return self._result

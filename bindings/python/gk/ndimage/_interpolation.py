@@ -1,0 +1,196 @@
+"""SciPy's functions, each as the coordinates at which it samples its input."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from gk import _native, _resampling
+from gk._array import Array, as_shape
+from gk._resampling import ArgumentError, Floats, Operand, for_each_axis
+from gk.ndimage._call import Call, source_of
+
+Output = Operand | DTypeLike | None
+
+
+def _transform(
+    call: Call,
+    spline: tuple[int, str, complex, bool],
+    matrices: Floats,
+    origin: Floats,
+    stack_axis: int | None = None,
+) -> Operand:
+    def resample(volume: _native.Volume, output: _native.Buffer) -> None:
+        _resampling.transform(volume, call.device, matrices, origin, output)
+
+    return call.interpolate(spline, resample, stack_axis)
+
+
+def affine_transform(
+    input: ArrayLike | Array,
+    matrix: ArrayLike,
+    offset: ArrayLike = 0.0,
+    output_shape: Sequence[int] | None = None,
+    output: Output = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: complex = 0.0,
+    prefilter: bool = True,
+) -> Any:
+    """The input at `matrix @ index + offset`, for each index of the output.
+
+    `matrix` may also be a diagonal, or have the offset as a last column, with or without a homogeneous row.
+    """
+    source = source_of(input)
+    if output_shape is None:
+        output_shape = output.shape if isinstance(output, Array | np.ndarray) else source.shape
+    shape = as_shape(output_shape)
+    if np.ndim(matrix) > 2:
+        raise ArgumentError(
+            f"the matrix has shape {np.shape(matrix)}. For a batch of matrices use gk.Volume."
+        )
+    matrices, origin = _resampling.affine_map(matrix, offset, source.ndim, len(shape))
+    return _transform(Call(source, output, shape), (order, mode, cval, prefilter), matrices, origin)
+
+
+def map_coordinates(
+    input: ArrayLike | Array,
+    coordinates: ArrayLike | Array,
+    output: Output = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: complex = 0.0,
+    prefilter: bool = True,
+) -> Any:
+    """The input at the points whose coordinates along axis i are `coordinates[i]`."""
+    source = source_of(input)
+    points = _resampling.coordinates_of(coordinates, source.ndim)
+    call = Call(source, output, points.shape[1:], points)
+    table = _resampling.buffer_on(call.device, points, "coordinates")
+    return call.interpolate(
+        (order, mode, cval, prefilter), lambda volume, to: _native.gk_volume_sample(volume, table, to)
+    )
+
+
+def shift(
+    input: ArrayLike | Array,
+    shift: ArrayLike,
+    output: Output = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: complex = 0.0,
+    prefilter: bool = True,
+) -> Any:
+    """The input moved towards higher indices, by one distance or by one for each axis."""
+    source = source_of(input)
+    matrices, origin = _resampling.axis_map(np.ones(source.ndim), -for_each_axis("shift", shift, source.ndim))
+    return _transform(Call(source, output, source.shape), (order, mode, cval, prefilter), matrices, origin)
+
+
+def zoom(
+    input: ArrayLike | Array,
+    zoom: ArrayLike,
+    output: Output = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: complex = 0.0,
+    prefilter: bool = True,
+    *,
+    grid_mode: bool = False,
+) -> Any:
+    """The input enlarged by one factor, or by one for each axis.
+
+    The centres of the first and last elements stay in place, or with `grid_mode` their outer edges.
+    """
+    source = source_of(input)
+    factors = for_each_axis("zoom", zoom, source.ndim)
+    if not (np.isfinite(factors) & (factors >= 0)).all():
+        raise ArgumentError(f"zoom is {zoom}, but must be finite and not negative.")
+    shape = tuple(
+        round(extent * factor) for extent, factor in zip(source.shape, factors.tolist(), strict=True)
+    )
+    if prefilter and (factors == 1).all():
+        _resampling.spline_order(order)
+        order = 0
+    elif grid_mode and mode in ("constant", "wrap"):
+        warnings.warn(f'with grid_mode, mode "grid-{mode}" is probably meant, not "{mode}".', stacklevel=2)
+    ends, half = (0, 0.5) if grid_mode else (1, 0.0)
+    steps = [
+        (old - ends) / (new - ends) if new > ends else 1.0
+        for old, new in zip(source.shape, shape, strict=True)
+    ]
+    origin = np.full(source.ndim, -half)
+    matrices = np.column_stack((np.diag(steps), origin))
+    return _transform(Call(source, output, shape), (order, mode, cval, prefilter), matrices, origin)
+
+
+def _turn(degrees: float) -> Floats:
+    """The matrix of a rotation. It is exact at right angles, so that no edge is lost to rounding."""
+    if not math.isfinite(degrees):
+        raise ArgumentError(f"angle is {degrees}, but must be finite.")
+    quarters, rest = divmod(abs(degrees), 90)
+    if rest >= 45:
+        quarters, rest = quarters + 1, rest - 90
+    cosine, sine = math.cos(math.radians(rest)), math.sin(math.radians(rest))
+    for _ in range(int(quarters % 4)):
+        cosine, sine = -sine, cosine
+    if degrees < 0:
+        sine = -sine
+    return np.array([[cosine, sine], [-sine, cosine]])
+
+
+def rotate(
+    input: ArrayLike | Array,
+    angle: float,
+    axes: Sequence[int] = (1, 0),
+    reshape: bool = True,
+    output: Output = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: complex = 0.0,
+    prefilter: bool = True,
+) -> Any:
+    """The input turned about its centre by `angle` degrees, in the plane of two `axes`.
+
+    With `reshape` the output grows to hold all of the input.
+    """
+    source = source_of(input)
+    rank = source.ndim
+    plane = sorted({int(axis) % rank for axis in axes if axis in range(-rank, rank)})
+    if len(axes) != 2 or len(plane) != 2:
+        raise ValueError(
+            f"axes is {axes}, but must be two different axes of an input of shape {source.shape}."
+        )
+    turn = _turn(float(angle))
+    extents = np.array(source.shape)
+    centre = (extents[plane] - 1) / 2
+    if reshape:
+        extents[plane] = np.abs(turn) @ extents[plane] + 0.5
+    stack = [axis for axis in range(rank) if axis not in plane]
+    matrices = np.zeros((rank, rank + 1))
+    matrices[0, stack] = 1
+    matrices[-2:, plane] = turn
+    matrices[-2:, rank] = centre - turn @ ((extents[plane] - 1) / 2)
+    call = Call(source, output, as_shape(extents))
+    return _transform(call, (order, mode, cval, prefilter), matrices, np.zeros(rank), *stack)
+
+
+def spline_filter(
+    input: ArrayLike | Array, order: int = 3, output: Output = np.float64, mode: str = "mirror"
+) -> Any:
+    """The coefficients of the cubic B-spline through the input, for the calls with `prefilter=False`."""
+    if order != 3:
+        raise ArgumentError(
+            f"order is {order}, but gk prefilters for order 3 only. Orders 0 and 1 need none."
+        )
+    source = source_of(input)
+    boundary = _resampling.boundary(mode)
+    call = Call(source, output, source.shape)
+    for values, coefficients in call.parts() if source.size else ():
+        _native.gk_spline_filter(values, boundary, coefficients)
+    return call.finish()

@@ -1,0 +1,172 @@
+#include "core/backend/cpu/cpu_resampler.hpp"
+
+#include <algorithm>
+
+#include "core/backend/cpu/cpu_prefilter.hpp"
+#include "core/platform/threads.hpp"
+#include "kernels/interpolation.cuh"
+
+namespace gk::cpu {
+namespace {
+
+using kernels::kAxes;
+using volume::Interpolant;
+using volume::Target;
+
+// A tile's coordinates and values fit the first cache, and its rows are whole cache lines.
+constexpr int kTileShift = 10;
+constexpr int kRowShift = 5;
+constexpr int64_t kTilesPerTask = 16;
+
+/// A box of the output's points. It is located, interpolated and stored in three loops, so that each is
+/// compiled only for the types that it meets.
+struct Tile {
+  int begin[kAxes];
+  int end[kAxes];
+  int count;
+  double coordinates[kAxes][1 << kTileShift];
+  double values[1 << kTileShift];
+
+  /// Calls `visit(place, index)` for each point.
+  template <class Visit>
+  void for_each_point(Visit visit) const {
+    const int last = end[2];
+    int place = 0;
+    for (int i = begin[0]; i < end[0]; ++i) {
+      for (int j = begin[1]; j < end[1]; ++j) {
+        for (int k = begin[2]; k < last; ++k) visit(place++, {i, j, k});
+      }
+    }
+  }
+};
+
+using Index = const int (&)[kAxes];
+using Interpolate = void (*)(const kernels::Samples&, Tile&);
+using Store = void (*)(const kernels::Grid&, int64_t item, const Tile&);
+
+template <class Map>
+void locate(const Interpolant& source, const Map map, Tile& tile) {
+  const int first_axis = kAxes - source.rank;
+  for (int d = source.samples.stacked ? 0 : first_axis; d < kAxes; ++d) {
+    const double margin = d < first_axis ? 0 : source.samples.margin;
+    double* x = tile.coordinates[d];
+    tile.for_each_point([&](int place, Index index) { x[place] = map.coordinate(d, index) + margin; });
+  }
+}
+
+template <class Spline>
+void interpolate(const kernels::Samples& given, Tile& tile) {
+  // Stores to the tile cannot alias a copy, so it stays in registers.
+  const kernels::Samples samples = given;
+  const auto& x = tile.coordinates;
+  for (int i = 0; i < tile.count; ++i) tile.values[i] = Spline::at(samples, {x[0][i], x[1][i], x[2][i]});
+}
+
+template <class Output>
+void store(const kernels::Grid& given, int64_t item, const Tile& tile) {
+  const kernels::Grid grid = given;
+  Output* output = static_cast<Output*>(grid.data) + item * grid.batch_stride;
+  tile.for_each_point([&](int place, Index index) {
+    output[index[0] * grid.strides[0] + index[1] * grid.strides[1] + index[2] * grid.strides[2]] =
+        kernels::Rounding<Output>::of(tile.values[place]);
+  });
+}
+
+/// Calls `choose` with a value of a type that can be written as well as read.
+template <class Choose>
+auto with_type(DType dtype, Choose choose) {
+  switch (dtype) {
+    case DType::boolean: return choose(kernels::Boolean{});
+    case DType::int8: return choose(std::int8_t{});
+    case DType::int16: return choose(std::int16_t{});
+    case DType::int32: return choose(std::int32_t{});
+    case DType::int64: return choose(std::int64_t{});
+    case DType::uint8: return choose(std::uint8_t{});
+    case DType::uint16: return choose(std::uint16_t{});
+    case DType::uint32: return choose(std::uint32_t{});
+    case DType::uint64: return choose(std::uint64_t{});
+    case DType::float32: return choose(float{});
+    case DType::float64: return choose(double{});
+    default: fail(Status::internal, info(dtype).name, " cannot be resampled.");
+  }
+}
+
+template <class Stored, class T, int Order>
+Interpolate of_rank(int rank) {
+  return std::array{interpolate<kernels::Spline<Stored, T, 1, Order>>,
+                    interpolate<kernels::Spline<Stored, T, 2, Order>>,
+                    interpolate<kernels::Spline<Stored, T, 3, Order>>}
+      .at(rank - 1);
+}
+
+Interpolate interpolation_for(const Interpolant& source) {
+  const bool single = source.precision == DType::float32 && source.stored == DType::float32;
+  if (source.order == 3)
+    return single ? of_rank<float, float, 3>(source.rank) : of_rank<double, double, 3>(source.rank);
+  if (source.order == 1 && single) return of_rank<float, float, 1>(source.rank);
+  const auto in_double = [&]<class Stored>(Stored /*type*/) {
+    return source.order == 0 ? of_rank<Stored, double, 0>(source.rank)
+                             : of_rank<Stored, double, 1>(source.rank);
+  };
+  return source.stored == DType::float16 ? in_double(kernels::Half{}) : with_type(source.stored, in_double);
+}
+
+class CpuResampler final : public volume::Resampler {
+ public:
+  explicit CpuResampler(int threads) : threads_(threads) {}
+
+  void transform(const Interpolant& source, std::span<const kernels::AffineMap> maps,
+                 const Target& target) override {
+    resample(source, maps, target);
+  }
+
+  void sample(const Interpolant& source, const kernels::PointTable& points, const Target& target) override {
+    resample(source, std::span(&points, 1), target);
+  }
+
+  void prefilter(const kernels::PrefilterArguments& lines, DType precision) override {
+    cpu::prefilter(lines, precision, threads_);
+  }
+
+  [[nodiscard]] Extents texture_limits(std::size_t /*rank*/) const override { return {}; }
+
+  std::unique_ptr<volume::TextureArray> make_texture_array(const Buffer& /*values*/,
+                                                           float /*border*/) override {
+    fail(Status::internal, "the CPU has no textures.");
+  }
+
+ private:
+  template <class Map>
+  void resample(const Interpolant& source, std::span<const Map> maps, const Target& target) const {
+    const Interpolate interpolate = interpolation_for(source);
+    const Store write = with_type(target.dtype, []<class Output>(Output /*type*/) { return &store<Output>; });
+    const kernels::Tiling tiling = volume::tile(target.grid, kTileShift, kRowShift);
+    const int64_t tiles = volume::tile_count(tiling) * std::ssize(maps);
+    platform::parallel_ranges(tiles, kTilesPerTask, threads_, [&](int64_t begin, int64_t end) {
+      Tile tile{};
+      for (; begin < end; ++begin) {
+        int64_t item = begin;
+        tile.count = 1;
+        for (int d = kAxes - 1; d >= 0; --d) {
+          tile.begin[d] = static_cast<int>(item % tiling.counts[d]) << tiling.shifts[d];
+          tile.end[d] = std::min(tile.begin[d] + (1 << tiling.shifts[d]), target.grid.extents[d]);
+          tile.count *= tile.end[d] - tile.begin[d];
+          item /= tiling.counts[d];
+        }
+        locate(source, maps[item], tile);
+        interpolate(source.samples, tile);
+        write(target.grid, item, tile);
+      }
+    });
+  }
+
+  int threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<volume::Resampler> make_resampler(int threads) {
+  return std::make_unique<CpuResampler>(threads);
+}
+
+}  // namespace gk::cpu

@@ -1,0 +1,14 @@
+// A CUDA array of float32, and the texture objects that read it.
+#pragma once
+
+#include "core/backend/cuda/device.hpp"
+#include "core/volume/resampler.hpp"
+
+namespace gk::cuda {
+
+Extents texture_limits(const Device& device, std::size_t rank);
+
+std::unique_ptr<volume::TextureArray> make_texture_array(std::shared_ptr<Device> device, const Buffer& values,
+                                                         float border);
+
+}  // namespace gk::cuda

@@ -1,0 +1,108 @@
+// What a resampling reads and writes, on either back end. An array of fewer than three axes has the last
+// ones.
+#pragma once
+
+#include "boundary.cuh"
+
+namespace gk::kernels {
+
+constexpr int kAxes = 3;
+
+/// The values that are interpolated.
+struct Samples {
+  const void* data = nullptr;
+  Int64 strides[kAxes] = {};
+  Extension axes[kAxes];
+  Boundary boundary = Boundary::constant;
+  int margin = 0;        // Samples that lie before coordinate zero, and after the last.
+  bool stacked = false;  // The first axis chooses an image, and only the other two are interpolated.
+  double fill = 0;
+};
+
+/// The output: a batch of arrays.
+struct Grid {
+  void* data = nullptr;
+  Int64 batch_stride = 0;
+  Int64 strides[kAxes] = {};
+  int extents[kAxes] = {1, 1, 1};
+};
+
+/// Cuts a grid into tiles whose sides are powers of two.
+struct Tiling {
+  int shifts[kAxes] = {};
+  unsigned counts[kAxes] = {};
+};
+
+/// A product that is never fused with a sum. Whether a coordinate is on the edge or just past it, and which
+/// way a half is rounded, then come out as in SciPy.
+GK_INLINE double rounded_product(double a, double b) {
+#ifdef __CUDACC_RTC__
+  return __dmul_rn(a, b);
+#else
+  return a * b;
+#endif
+}
+
+/// Coordinates that are offsets + matrix * (index - origin).
+struct AffineMap {
+  double matrix[kAxes][kAxes] = {};
+  double offsets[kAxes] = {};
+  double origin[kAxes] = {};
+
+  [[nodiscard]] GK_INLINE double coordinate(int axis, const int (&index)[kAxes]) const {
+    double x = offsets[axis];
+    GK_UNROLL
+    for (int d = 0; d < kAxes; ++d) x += rounded_product(matrix[axis][d], index[d] - origin[d]);
+    return x;
+  }
+};
+
+/// Coordinates that are read from an array for each axis.
+struct PointTable {
+  const void* columns[kAxes] = {};
+  Int64 strides[kAxes] = {};
+  bool single_precision = false;
+
+  [[nodiscard]] GK_INLINE double coordinate(int axis, const int (&index)[kAxes]) const {
+    const Int64 at = index[0] * strides[0] + index[1] * strides[1] + index[2] * strides[2];
+    return single_precision ? static_cast<const float*>(columns[axis])[at]
+                            : static_cast<const double*>(columns[axis])[at];
+  }
+};
+
+// Matrices travel as arguments, of which a launch takes 4 KiB, so that no copy has to be waited for.
+constexpr int kMapsPerLaunch = 32;
+
+template <class Map, int Maps>
+struct ResampleArguments {
+  Samples samples;
+  Grid output;
+  Tiling tiling;
+  Int64 texture;
+  Map maps[Maps];
+};
+
+// A block of 128 threads computes 512 points, which in three dimensions are a cube.
+constexpr int kResampleThreads = 128;
+constexpr int kTileShift = 9;
+constexpr int kCubeSide = 8;
+
+// However a cube of points is turned, it spans at most 7 * sqrt(3) samples, and a cubic reads 4 more.
+constexpr int kBoxSide = 16;
+// Rows and planes start in scattered banks, so that few of a warp's points collide.
+constexpr int kBoxRowPitch = 19;
+constexpr int kBoxPlanePitch = kBoxSide * kBoxRowPitch + 7;
+constexpr int kBoxElements = kBoxSide * kBoxPlanePitch;
+
+/// The prefilter along one axis. The axes are in the order of memory, the fastest first.
+struct PrefilterArguments {
+  const void* input = nullptr;
+  void* output = nullptr;
+  Int64 input_strides[kAxes] = {};
+  Int64 output_strides[kAxes] = {};
+  int extents[kAxes] = {1, 1, 1};
+  int axis = 0;
+  Extension line;
+};
+
+}  // namespace gk::kernels
