@@ -8,10 +8,21 @@ namespace gk::kernels {
 
 using Point = double[kAxes];
 
+GK_INLINE double magnitude(double x) {
+#ifdef __CUDACC_RTC__
+  return fabs(x);
+#else
+  return __builtin_fabs(x);
+#endif
+}
+
+/// What an int cannot hold, and a NaN, give an int that is far outside any array.
 GK_INLINE int floor_to_int(double x) {
 #ifdef __CUDACC_RTC__
   return __double2int_rd(x);
 #else
+  constexpr int kFar = 2'000'000'000;
+  if (!(magnitude(x) < kFar)) return kFar;
   const int truncated = static_cast<int>(x);
   return truncated - (x < truncated ? 1 : 0);
 #endif
@@ -20,16 +31,17 @@ GK_INLINE int floor_to_int(double x) {
 /// The samples along one axis that a point is made of, and their weights.
 template <class T, int Order>
 struct Taps {
-  int first = 0;
+  static constexpr int kBefore = Order / 2;
+  static constexpr int kAfter = Order - kBefore;
+
+  int anchor = 0;  // The sample at or before the point, or for order 0 the nearest.
   T weights[Order + 1] = {};
 
   Taps() = default;
 
-  GK_INLINE explicit Taps(double x) {
-    const int below = floor_to_int(Order == 0 ? x + 0.5 : x);
-    const auto t = static_cast<T>(x - below);
+  GK_INLINE explicit Taps(double x) : anchor(floor_to_int(Order == 0 ? x + 0.5 : x)) {
+    const auto t = static_cast<T>(x - anchor);
     const T u = 1 - t;
-    first = below - Order / 2;
     if constexpr (Order == 1) {
       // Not t, so that the two add up to exactly 1.
       weights[0] = u;
@@ -42,6 +54,8 @@ struct Taps {
       weights[3] = kSixth * t * t * t;
     }
   }
+
+  [[nodiscard]] GK_INLINE int first() const { return anchor - kBefore; }
 
   /// The weighted sum of `sample(tap)`.
   template <class Sample>
@@ -63,12 +77,19 @@ struct Taps {
 template <class Stored, class Real, int Rank, int Order>
 struct Spline {
   using T = Real;
-  using Stencil = Taps<T, Order>[kAxes];
+  using Element = Stored;
+  using AxisTaps = Taps<T, Order>;
+  using Stencil = AxisTaps[kAxes];
   static constexpr int kOrder = Order;
   static constexpr int kFirstAxis = kAxes - Rank;
 
-  static GK_INLINE T load(const Samples& samples, Int64 offset) {
-    return to_complex<T>(static_cast<const Stored*>(samples.data)[offset]).re;
+  static GK_INLINE T load(const Stored* sample) { return to_complex<T>(*sample).re; }
+
+  /// The taps of a point, with no regard to the edges. A stack's image is the anchor of its first axis.
+  static GK_INLINE void locate(const Samples& samples, const Point& point, Stencil& taps) {
+    if (Rank == 2 && samples.stacked) taps[0].anchor = Taps<T, 0>(point[0]).anchor;
+    GK_UNROLL
+    for (int d = kFirstAxis; d < kAxes; ++d) taps[d] = AxisTaps(point[d]);
   }
 
   /// The weighted sum of `sample(i, j, k)` over the taps of each axis.
@@ -96,28 +117,35 @@ struct Spline {
     }
   }
 
-  /// The value at any point, whose coordinates include the margin.
-  static GK_INLINE T at(const Samples& samples, const Point& point) {
+  /// The value at any point. Interior is quicker where it covers the point.
+  static GK_INLINE T anywhere(const Samples& samples, const Point& point) {
     const auto fill = static_cast<T>(samples.fill);
-    Int64 image = 0;
-    if (Rank == 2 && samples.stacked) {
-      if (!(point[0] >= -0.5 && point[0] < samples.axes[0].extent - 0.5)) return fill;
-      image = Taps<T, 0>(point[0]).first * samples.strides[0];
-    }
-    Stencil taps;
-    Int64 corner = image;
-    bool inside = true;
+    Point near = {point[0], point[1], point[2]};
     GK_UNROLL
     for (int d = kFirstAxis; d < kAxes; ++d) {
-      double x = point[d];
-      if (!bring_near(samples.boundary, samples.axes[d].extent, x)) return fill;
-      taps[d] = Taps<T, Order>(x);
-      corner += taps[d].first * samples.strides[d];
-      inside = inside && taps[d].first >= 0 && taps[d].first + Order < samples.axes[d].extent;
+      if (!bring_near(samples.boundary, samples.axes[d].extent, near[d])) return fill;
     }
-    if (!inside) return across_edge(samples, image, taps);
+    Stencil taps;
+    locate(samples, near, taps);
+    const auto* image = static_cast<const Stored*>(samples.data);
+    if constexpr (Rank == 2) {
+      if (!samples.axes[0].holds(taps[0].anchor)) return fill;
+      image += taps[0].anchor * samples.strides[0];
+    }
+    Int64 offsets[kAxes][Order + 1] = {};
+    bool filled[kAxes][Order + 1] = {};
+    GK_UNROLL
+    for (int d = kFirstAxis; d < kAxes; ++d) {
+      GK_UNROLL
+      for (int tap = 0; tap <= Order; ++tap) {
+        const int index = taps[d].first() + tap;
+        offsets[d][tap] = samples.axes[d].fold(index) * samples.strides[d];
+        filled[d][tap] = samples.boundary == Boundary::grid_constant && !samples.axes[d].holds(index);
+      }
+    }
     return blend(taps, [&](int i, int j, int k) GK_LAMBDA {
-      return load(samples, corner + i * samples.strides[0] + j * samples.strides[1] + k * samples.strides[2]);
+      const T value = load(image + offsets[0][i] + offsets[1][j] + offsets[2][k]);
+      return filled[0][i] || filled[1][j] || filled[2][k] ? fill : value;
     });
   }
 
@@ -130,53 +158,59 @@ struct Spline {
       return taps[Axis].blend(sample);
     }
   }
+};
 
-  static GK_INLINE T across_edge(const Samples& samples, Int64 image, const Stencil& taps) {
-    int indices[kAxes][Order + 1] = {};
-    bool filled[kAxes][Order + 1] = {};
+/// The points whose taps all lie in a box of the samples, and so owe nothing to the boundary.
+template <class Spline>
+class Coverage {
+ public:
+  [[nodiscard]] GK_INLINE bool covers(const typename Spline::Stencil& taps) const {
+    bool covered = true;
     GK_UNROLL
-    for (int d = kFirstAxis; d < kAxes; ++d) {
-      GK_UNROLL
-      for (int tap = 0; tap <= Order; ++tap) {
-        const int index = taps[d].first + tap;
-        indices[d][tap] = samples.axes[d].fold(index);
-        filled[d][tap] = samples.boundary == Boundary::grid_constant && index != indices[d][tap];
-      }
+    for (int d = Spline::kFirstAxis == 2 ? 2 : 0; d < kAxes; ++d)
+      covered &= static_cast<unsigned>(taps[d].anchor) - lowest_[d] < counts_[d];
+    return covered;
+  }
+
+ protected:
+  GK_INLINE void cover(int axis, int begin, int end) {
+    if (axis >= Spline::kFirstAxis) {
+      // A point whose nearest sample is on the edge may itself be past it.
+      begin += Spline::kOrder == 0 ? 1 : Spline::AxisTaps::kBefore;
+      end -= Spline::kOrder == 0 ? 1 : Spline::AxisTaps::kAfter;
     }
-    return blend(taps, [&](int i, int j, int k) GK_LAMBDA {
-      const T value =
-          load(samples, image + indices[0][i] * samples.strides[0] + indices[1][j] * samples.strides[1] +
-                            indices[2][k] * samples.strides[2]);
-      return filled[0][i] || filled[1][j] || filled[2][k] ? static_cast<T>(samples.fill) : value;
+    lowest_[axis] = begin;
+    counts_[axis] = end > begin ? end - begin : 0;
+  }
+
+ private:
+  unsigned lowest_[kAxes];
+  unsigned counts_[kAxes];
+};
+
+/// Reads the taps of points away from the edges straight from the samples.
+template <class Spline>
+class Interior : public Coverage<Spline> {
+ public:
+  template <class... Unused>
+  GK_INLINE explicit Interior(const Samples& samples, const Unused&... /*unused*/) : samples_(samples) {
+    GK_UNROLL
+    for (int d = 0; d < kAxes; ++d) this->cover(d, 0, samples.axes[d].extent);
+  }
+
+  [[nodiscard]] GK_INLINE typename Spline::T at(const typename Spline::Stencil& taps) const {
+    const auto& strides = samples_.strides;
+    const auto* corner = static_cast<const typename Spline::Element*>(samples_.data);
+    GK_UNROLL
+    for (int d = 0; d < kAxes; ++d)
+      corner += (d < Spline::kFirstAxis ? taps[d].anchor : taps[d].first()) * strides[d];
+    return Spline::blend(taps, [&](int i, int j, int k) GK_LAMBDA {
+      return Spline::load(corner + i * strides[0] + j * strides[1] + k * strides[2]);
     });
   }
-};
 
-/// Turns a result into the output's type. Integers are rounded, halves away from zero, and saturate.
-template <class Output>
-struct Rounding {
-  template <class T>
-  static GK_INLINE Output of(T value) {
-    if constexpr (static_cast<Output>(0.5) != 0) {
-      return static_cast<Output>(value);
-    } else {
-      constexpr bool kSigned = static_cast<Output>(-1) < 1;
-      constexpr auto kHighest = static_cast<Output>(~0ULL >> (64 - 8 * sizeof(Output) + (kSigned ? 1 : 0)));
-      constexpr auto kLowest = static_cast<Output>(kSigned ? -kHighest - 1 : 0);
-      const double rounded = value + (value > 0 ? 0.5 : -0.5);
-      if (rounded >= static_cast<double>(kHighest)) return kHighest;
-      if (rounded > static_cast<double>(kLowest)) return static_cast<Output>(rounded);
-      return rounded < 0 ? kLowest : 0;  // A NaN becomes 0.
-    }
-  }
-};
-
-template <>
-struct Rounding<Boolean> {
-  template <class T>
-  static GK_INLINE Boolean of(T value) {
-    return {static_cast<unsigned char>(value >= 1 || value <= -1)};
-  }
+ private:
+  const Samples& samples_;
 };
 
 }  // namespace gk::kernels

@@ -14,7 +14,7 @@ struct Samples {
   Int64 strides[kAxes] = {};
   Extension axes[kAxes];
   Boundary boundary = Boundary::constant;
-  int margin = 0;        // Samples that lie before coordinate zero, and after the last.
+  int margin = 0;        // Samples added at each end of an axis. Coordinates count from the first of them.
   bool stacked = false;  // The first axis chooses an image, and only the other two are interpolated.
   double fill = 0;
 };
@@ -61,12 +61,13 @@ struct AffineMap {
 struct PointTable {
   const void* columns[kAxes] = {};
   Int64 strides[kAxes] = {};
+  double offsets[kAxes] = {};
   bool single_precision = false;
 
   [[nodiscard]] GK_INLINE double coordinate(int axis, const int (&index)[kAxes]) const {
     const Int64 at = index[0] * strides[0] + index[1] * strides[1] + index[2] * strides[2];
-    return single_precision ? static_cast<const float*>(columns[axis])[at]
-                            : static_cast<const double*>(columns[axis])[at];
+    return offsets[axis] + (single_precision ? static_cast<const float*>(columns[axis])[at]
+                                             : static_cast<const double*>(columns[axis])[at]);
   }
 };
 
@@ -84,14 +85,14 @@ struct ResampleArguments {
 
 // A block of 128 threads computes 512 points, which in three dimensions are a cube.
 constexpr int kResampleThreads = 128;
-constexpr int kTileShift = 9;
-constexpr int kCubeSide = 8;
+constexpr int kCubeShift = 3;
+constexpr int kCubeSide = 1 << kCubeShift;
+constexpr int kTileShift = kAxes * kCubeShift;
 
 // However a cube of points is turned, it spans at most 7 * sqrt(3) samples, and a cubic reads 4 more.
 constexpr int kBoxSide = 16;
-// Rows and planes start in scattered banks, so that few of a warp's points collide.
-constexpr int kBoxRowPitch = 19;
-constexpr int kBoxPlanePitch = kBoxSide * kBoxRowPitch + 7;
+// The padding that gives a warp the fewest bank conflicts, on average over rotations.
+constexpr int kBoxPlanePitch = kBoxSide * kBoxSide + 28;
 constexpr int kBoxElements = kBoxSide * kBoxPlanePitch;
 
 /// The prefilter along one axis. The axes are in the order of memory, the fastest first.

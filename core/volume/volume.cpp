@@ -79,6 +79,10 @@ Buffer prefiltered(Context& context, Buffer values, std::size_t first_axis, Boun
   return values;
 }
 
+void skip_margin(const Interpolant& source, double (&offsets)[kAxes]) {
+  for (int axis = kAxes - source.rank; axis < kAxes; ++axis) offsets[axis] += source.samples.margin;
+}
+
 void check(const Layout& values, const Options& options) {
   if (options.order != 0 && options.order != 1 && options.order != 3)
     reject("order is ", options.order, ", but gk interpolates with orders 0, 1 and 3.");
@@ -127,9 +131,10 @@ Volume::Volume(std::shared_ptr<Context> context, const Buffer& values, const Opt
 void Volume::transform(const Buffer& matrices, const Buffer* origin, const Buffer& output) {
   check_output(output);
   const Buffer host_origin = origin != nullptr ? on_host(*context_, *origin) : Buffer{};
-  const std::vector<AffineMap> maps =
+  std::vector<AffineMap> maps =
       read_maps(on_host(*context_, matrices), origin != nullptr ? &host_origin : nullptr, shape_.size(),
                 output.layout.shape);
+  for (AffineMap& map : maps) skip_margin(interpolant_, map.offsets);
   produce(*context_, output, may_overlap(samples_, output), [&](const Buffer& to) {
     context_->backend().resampler().transform(interpolant_, maps,
                                               target_of(to, matrices.layout.shape.size() == 3));
@@ -149,8 +154,10 @@ void Volume::sample(const Buffer& coordinates, const Buffer& output) {
   const bool overlaps = may_overlap(samples_, output) || may_overlap(coordinates, output);
   produce(*context_, output, overlaps, [&](const Buffer& to) {
     const Buffer from = on_device(*context_, coordinates);
-    for (const auto& [points, target] : point_tables(from, to))
+    for (auto& [points, target] : point_tables(from, to)) {
+      skip_margin(interpolant_, points.offsets);
       context_->backend().resampler().sample(interpolant_, points, target);
+    }
   });
 }
 

@@ -12,9 +12,9 @@ TEST(ResamplingKernels, CompileForEachGpu) {
   };
   constexpr DType kSingle = DType::float32;
   const std::array sources{
-      resample_source(spline(DType::int16, DType::float64, 3, 1), SampleCache::box, Coordinates::many_maps,
+      resample_source(spline(DType::int16, DType::float64, 3, 1), Reader::box, Coordinates::many_maps,
                       DType::uint8),
-      resample_source(spline(kSingle, kSingle, 2, 3), SampleCache::texture, Coordinates::table, kSingle),
+      resample_source(spline(kSingle, kSingle, 2, 3), Reader::hardware, Coordinates::table, kSingle),
       prefilter_source({.extents = {100, 100, 1}, .line = kernels::extend(volume::Boundary::mirror, 100)},
                        kSingle)};
   for (const fft::DeviceLimits& gpu : fft::kGpus) {

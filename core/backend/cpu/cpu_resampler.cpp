@@ -5,6 +5,7 @@
 #include "core/backend/cpu/cpu_prefilter.hpp"
 #include "core/platform/threads.hpp"
 #include "kernels/interpolation.cuh"
+#include "kernels/rounding.cuh"
 
 namespace gk::cpu {
 namespace {
@@ -46,11 +47,9 @@ using Store = void (*)(const kernels::Grid&, int64_t item, const Tile&);
 
 template <class Map>
 void locate(const Interpolant& source, const Map map, Tile& tile) {
-  const int first_axis = kAxes - source.rank;
-  for (int d = source.samples.stacked ? 0 : first_axis; d < kAxes; ++d) {
-    const double margin = d < first_axis ? 0 : source.samples.margin;
+  for (int d = source.samples.stacked ? 0 : kAxes - source.rank; d < kAxes; ++d) {
     double* x = tile.coordinates[d];
-    tile.for_each_point([&](int place, Index index) { x[place] = map.coordinate(d, index) + margin; });
+    tile.for_each_point([&](int place, Index index) { x[place] = map.coordinate(d, index); });
   }
 }
 
@@ -58,8 +57,13 @@ template <class Spline>
 void interpolate(const kernels::Samples& given, Tile& tile) {
   // Stores to the tile cannot alias a copy, so it stays in registers.
   const kernels::Samples samples = given;
-  const auto& x = tile.coordinates;
-  for (int i = 0; i < tile.count; ++i) tile.values[i] = Spline::at(samples, {x[0][i], x[1][i], x[2][i]});
+  const kernels::Interior<Spline> interior(samples);
+  for (int i = 0; i < tile.count; ++i) {
+    const kernels::Point point{tile.coordinates[0][i], tile.coordinates[1][i], tile.coordinates[2][i]};
+    typename Spline::Stencil taps;
+    Spline::locate(samples, point, taps);
+    tile.values[i] = interior.covers(taps) ? interior.at(taps) : Spline::anywhere(samples, point);
+  }
 }
 
 template <class Output>

@@ -16,20 +16,16 @@ using kernels::ResampleArguments;
 using volume::Interpolant;
 using volume::Target;
 
-int knob(const char* name, int otherwise) {
-  const char* t = std::getenv(name);
-  return t ? std::atoi(t) : otherwise;
-}  // TUNE
-
 constexpr int kPrefilterThreads = 128;
 constexpr const char* kPreamble = "#include \"resample.cuh\"\nusing namespace gk::kernels;\n";
 
 static_assert(sizeof(ResampleArguments<AffineMap, kMapsPerLaunch>) <= 4096);
 
-/// Along the fastest axis a warp's loads are as many cache lines as a segment is long, so there it is short.
+/// Along the fastest axis a warp's loads are as many cache lines as a segment is long, so there it is short,
+/// and odd to spread them over the banks.
 int segment_length(const kernels::PrefilterArguments& lines, DType precision) {
-  if (lines.axis == 0) return knob("K_L0", 4);
-  return precision == DType::float32 ? knob("K_L1", 32) : 16;
+  if (lines.axis == 0) return 9;
+  return precision == DType::float32 ? 32 : 16;
 }
 
 int64_t segment_count(const kernels::PrefilterArguments& lines, DType precision) {
@@ -39,7 +35,7 @@ int64_t segment_count(const kernels::PrefilterArguments& lines, DType precision)
 
 /// Whether the tiles are cubes, and the taps of nearly all their points lie in a box.
 bool fits_box(const Interpolant& source, std::span<const AffineMap> maps, const kernels::Tiling& tiling) {
-  if (source.rank != kAxes || source.order == 0 || knob("K_BOX", 1) == 0) return false;
+  if (source.rank != kAxes || source.order == 0) return false;
   const auto is_side = [](int shift) { return 1 << shift == kernels::kCubeSide; };
   const auto row_fits = [&](const double(&row)[kAxes]) {
     const double span = (kernels::kCubeSide - 1) * (std::abs(row[0]) + std::abs(row[1]) + std::abs(row[2]));
@@ -79,8 +75,8 @@ class CudaResampler final : public volume::Resampler {
   void sample(const Interpolant& source, const kernels::PointTable& points, const Target& target) override {
     const ResampleArguments<kernels::PointTable, 1> arguments{
         source.samples, target.grid, tile(target), source.texture, {points}};
-    const SampleCache cache = source.texture != 0 ? SampleCache::texture : SampleCache::none;
-    launch(*kernel(source, cache, Coordinates::table, target), volume::tile_count(arguments.tiling),
+    const Reader reader = source.texture != 0 ? Reader::hardware : Reader::interior;
+    launch(*kernel(source, reader, Coordinates::table, target), volume::tile_count(arguments.tiling),
            &arguments);
   }
 
@@ -99,32 +95,32 @@ class CudaResampler final : public volume::Resampler {
 
  private:
   static kernels::Tiling tile(const Target& target) {
-    return volume::tile(target.grid, kernels::kTileShift, knob("K_ROW", 0));
+    return volume::tile(target.grid, kernels::kTileShift, 0);
   }
 
   template <int Maps>
   void transform_in_launches(const Interpolant& source, std::span<const AffineMap> maps,
                              const Target& target) {
     const kernels::Tiling tiling = tile(target);
-    SampleCache cache = fits_box(source, maps, tiling) ? SampleCache::box : SampleCache::none;
-    if (source.texture != 0) cache = SampleCache::texture;
+    Reader reader = fits_box(source, maps, tiling) ? Reader::box : Reader::interior;
+    if (source.texture != 0) reader = Reader::hardware;
     const auto compiled =
-        kernel(source, cache, Maps == 1 ? Coordinates::one_map : Coordinates::many_maps, target);
+        kernel(source, reader, Maps == 1 ? Coordinates::one_map : Coordinates::many_maps, target);
     for (int64_t first = 0; first < std::ssize(maps); first += Maps) {
       const int64_t count = std::min<int64_t>(Maps, std::ssize(maps) - first);
       ResampleArguments<AffineMap, Maps> arguments{source.samples, target.grid, tiling, source.texture};
       arguments.output.data = static_cast<std::byte*>(target.grid.data) +
                               first * target.grid.batch_stride * size_of(target.dtype);
       std::copy_n(maps.begin() + first, count, arguments.maps);
-      if (cache == SampleCache::box) put_rows_last(arguments);
+      if (reader == Reader::box) put_rows_last(arguments);
       launch(*compiled, volume::tile_count(tiling) * count, &arguments);
     }
   }
 
-  std::shared_ptr<const Kernel> kernel(const Interpolant& source, SampleCache cache, Coordinates coordinates,
+  std::shared_ptr<const Kernel> kernel(const Interpolant& source, Reader reader, Coordinates coordinates,
                                        const Target& target) {
-    const int64_t shared = cache == SampleCache::box ? kernels::kBoxElements * size_of(source.precision) : 0;
-    return library_.get(resample_source(source, cache, coordinates, target.dtype),
+    const int64_t shared = reader == Reader::box ? kernels::kBoxElements * size_of(source.precision) : 0;
+    return library_.get(resample_source(source, reader, coordinates, target.dtype),
                         {kernels::kResampleThreads, static_cast<int>(shared)});
   }
 
@@ -139,25 +135,28 @@ class CudaResampler final : public volume::Resampler {
 
 }  // namespace
 
-std::string resample_source(const Interpolant& source, SampleCache cache, Coordinates coordinates,
-                            DType output) {
-  constexpr std::array kCaches{"NoCache", "BoxCache", "TextureCache"};
+std::string resample_source(const Interpolant& source, Reader reader, Coordinates coordinates, DType output) {
+  constexpr std::array kReaders{"Interior", "Box", "Hardware"};
   constexpr std::array kMaps{"AffineMap, 1", "AffineMap, kMapsPerLaunch", "PointTable, 1"};
-  const int resident_blocks = source.precision == DType::float32 ? knob("K_BLOCKS", 8) : 4;
+  // Fewer blocks leave each thread the registers that its taps need.
+  const int resident_blocks = source.precision != DType::float32 ? 4 : (source.order == 3 ? 6 : 8);
   return concat(kPreamble, "using Arguments = ResampleArguments<", kMaps.at(static_cast<int>(coordinates)),
                 ">;\n", "GK_KERNEL(kResampleThreads, ", resident_blocks,
                 ", Arguments) {\n  resample_tile<Spline<", info(source.stored).kernel_type, ", ",
                 info(source.precision).kernel_type, ", ", source.rank, ", ", source.order, ">, ",
-                kCaches.at(static_cast<int>(cache)), ", ", info(output).kernel_type, ">(arguments);\n}\n");
+                kReaders.at(static_cast<int>(reader)), ", ", info(output).kernel_type, ", ",
+                reader == Reader::box, ">(arguments);\n}\n");
 }
 
 std::string prefilter_source(const kernels::PrefilterArguments& lines, DType precision) {
   const int length = segment_length(lines, precision);
   const bool short_lines = lines.line.extent <= length + kernels::kPrefilterReach<double>;
+  const bool unit_strides = lines.input_strides[lines.axis] == 1 && lines.output_strides[lines.axis] == 1;
   const bool wide = segment_count(lines, precision) >= int64_t{1} << 31;
   return concat(kPreamble, "GK_KERNEL(", kPrefilterThreads, ", 1, PrefilterArguments) {\n  prefilter_lines<",
                 info(precision).kernel_type, ", ", lines.axis, ", ", length, ", ", short_lines, ", ",
-                wide ? "Int64" : "unsigned", ", ", kPrefilterThreads, ">(arguments);\n}\n");
+                unit_strides, ", ", wide ? "Int64" : "unsigned", ", ", kPrefilterThreads,
+                ">(arguments);\n}\n");
 }
 
 std::unique_ptr<volume::Resampler> make_resampler(std::shared_ptr<Device> device, KernelLibrary& library) {

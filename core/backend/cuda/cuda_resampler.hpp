@@ -6,13 +6,13 @@
 
 namespace gk::cuda {
 
-/// Where the points that it covers are interpolated from.
-enum class SampleCache { none, box, texture };
+/// How a kernel reads the taps of points away from the edges.
+enum class Reader { interior, box, hardware };
 
 /// Where a kernel's coordinates come from.
 enum class Coordinates { one_map, many_maps, table };
 
-std::string resample_source(const volume::Interpolant& source, SampleCache cache, Coordinates coordinates,
+std::string resample_source(const volume::Interpolant& source, Reader reader, Coordinates coordinates,
                             DType output);
 
 std::string prefilter_source(const kernels::PrefilterArguments& lines, DType precision);
