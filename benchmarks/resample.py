@@ -84,6 +84,11 @@ def _on_cpu(case: str, x: NDArray[Any], order: int, call: Callable[..., Any]) ->
     return Result("resample cpu", f"{case}, order {order}", "SciPy", *times, error, _EXACT)
 
 
+def _hold_threads_to(processors: set[int]) -> None:
+    for thread in os.listdir("/proc/self/task"):
+        os.sched_setaffinity(int(thread), processors)
+
+
 def on_cpu() -> list[Result]:
     """SciPy has one thread, so gk's threads are all held to one processor."""
     rng = np.random.default_rng(0)
@@ -98,12 +103,9 @@ def on_cpu() -> list[Result]:
         "1024^2 zoom": (image, lambda module, x, **rest: module.zoom(x, 1.5, **rest)),
     }
     processors = os.sched_getaffinity(0)
-    threads = [int(thread) for thread in os.listdir("/proc/self/task")]
+    _hold_threads_to({min(processors)})
     try:
-        for thread in threads:
-            os.sched_setaffinity(thread, {min(processors)})
         with gk.device("cpu"):
             return [_on_cpu(name, x, order, call) for order in (0, 1, 3) for name, (x, call) in cases.items()]
     finally:
-        for thread in threads:
-            os.sched_setaffinity(thread, processors)
+        _hold_threads_to(processors)

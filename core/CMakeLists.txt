@@ -59,8 +59,8 @@ target_include_directories(gk_core PUBLIC ${PROJECT_SOURCE_DIR})
 find_package(Threads REQUIRED)
 target_link_libraries(gk_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(gk_core PRIVATE $<$<BOOL:${WIN32}>:NOMINMAX WIN32_LEAN_AND_MEAN>)
-# For rounded_product().
-set_source_files_properties(backend/cpu/cpu_resampler.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# The loops over a tile are worth vectorising, and rounded_product() must not be fused.
+set_source_files_properties(backend/cpu/cpu_resampler.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off")
 
 function(gk_add_lane_kernels name symbol bytes)
   add_library(gk_lanes_${name} OBJECT backend/cpu/lane_kernels.cpp)

@@ -73,12 +73,38 @@ struct Taps {
   }
 };
 
+/// Where a coordinate's taps are, once the boundary has had its say.
+template <class T, int Order>
+struct PlacedTaps {
+  Taps<T, Order> taps;
+  Int64 offsets[Order + 1] = {};
+  bool filled[Order + 1] = {};
+  bool outside = false;  // The value is the fill value, whatever the other coordinates.
+
+  PlacedTaps() = default;
+
+  // Not forced inline, so that the CPU has one copy for all the types of sample.
+  PlacedTaps(const Samples& samples, int axis, double x) {
+    const Extension& line = samples.axes[axis];
+    outside = !bring_near(samples.boundary, line.extent, x);
+    if (outside) return;
+    taps = Taps<T, Order>(x);
+    GK_UNROLL
+    for (int tap = 0; tap <= Order; ++tap) {
+      const int index = taps.first() + tap;
+      offsets[tap] = line.fold(index) * samples.strides[axis];
+      filled[tap] = samples.boundary == Boundary::grid_constant && !line.holds(index);
+    }
+  }
+};
+
 /// Interpolates samples of type `Stored` along their last `Rank` axes, with the arithmetic of `Real`.
 template <class Stored, class Real, int Rank, int Order>
 struct Spline {
   using T = Real;
   using Element = Stored;
   using AxisTaps = Taps<T, Order>;
+  using Placement = PlacedTaps<T, Order>;
   using Stencil = AxisTaps[kAxes];
   static constexpr int kOrder = Order;
   static constexpr int kFirstAxis = kAxes - Rank;
@@ -117,36 +143,38 @@ struct Spline {
     }
   }
 
+  static GK_INLINE Placement place(const Samples& samples, int axis, double x) {
+    if (axis >= kFirstAxis) return Placement(samples, axis, x);
+    Placement image;
+    if (Rank == 2 && samples.stacked) {
+      const int index = Taps<T, 0>(x).anchor;
+      image.outside = !samples.axes[axis].holds(index);
+      image.offsets[0] = image.outside ? 0 : index * samples.strides[axis];
+    }
+    return image;
+  }
+
+  static GK_INLINE T gather(const Samples& samples, const Placement& z, const Placement& y,
+                            const Placement& x) {
+    const auto fill = static_cast<T>(samples.fill);
+    if (z.outside || y.outside || x.outside) return fill;
+    return blend({z.taps, y.taps, x.taps}, [&](int i, int j, int k) GK_LAMBDA {
+      const T value =
+          load(static_cast<const Stored*>(samples.data) + z.offsets[i] + y.offsets[j] + x.offsets[k]);
+      return z.filled[i] || y.filled[j] || x.filled[k] ? fill : value;
+    });
+  }
+
   /// The value at any point. Interior is quicker where it covers the point.
   static GK_INLINE T anywhere(const Samples& samples, const Point& point) {
-    const auto fill = static_cast<T>(samples.fill);
-    Point near = {point[0], point[1], point[2]};
+    // A rotation puts many points here, and this saves them the placing of their other axes.
     GK_UNROLL
     for (int d = kFirstAxis; d < kAxes; ++d) {
-      if (!bring_near(samples.boundary, samples.axes[d].extent, near[d])) return fill;
+      if (samples.boundary == Boundary::constant && !is_on_axis(samples.axes[d].extent, point[d]))
+        return static_cast<T>(samples.fill);
     }
-    Stencil taps;
-    locate(samples, near, taps);
-    const auto* image = static_cast<const Stored*>(samples.data);
-    if constexpr (Rank == 2) {
-      if (!samples.axes[0].holds(taps[0].anchor)) return fill;
-      image += taps[0].anchor * samples.strides[0];
-    }
-    Int64 offsets[kAxes][Order + 1] = {};
-    bool filled[kAxes][Order + 1] = {};
-    GK_UNROLL
-    for (int d = kFirstAxis; d < kAxes; ++d) {
-      GK_UNROLL
-      for (int tap = 0; tap <= Order; ++tap) {
-        const int index = taps[d].first() + tap;
-        offsets[d][tap] = samples.axes[d].fold(index) * samples.strides[d];
-        filled[d][tap] = samples.boundary == Boundary::grid_constant && !samples.axes[d].holds(index);
-      }
-    }
-    return blend(taps, [&](int i, int j, int k) GK_LAMBDA {
-      const T value = load(image + offsets[0][i] + offsets[1][j] + offsets[2][k]);
-      return filled[0][i] || filled[1][j] || filled[2][k] ? fill : value;
-    });
+    return gather(samples, place(samples, 0, point[0]), place(samples, 1, point[1]),
+                  place(samples, 2, point[2]));
   }
 
  private:

@@ -3,6 +3,13 @@
 
 #include "resample_arguments.cuh"
 
+// A GPU keeps the segment in registers. On a CPU, unrolling would only make the code huge.
+#ifdef __CUDACC_RTC__
+#define GK_UNROLL_ON_GPU GK_UNROLL
+#else
+#define GK_UNROLL_ON_GPU
+#endif
+
 namespace gk::kernels {
 
 /// How far a sample's influence reaches before it falls below rounding. It shrinks by 2 + sqrt(3) each step.
@@ -21,22 +28,22 @@ GK_INLINE void prefilter_segment(Load load, Store store) {
   constexpr int kEnd = kReach + Length;
   constexpr auto kPole = static_cast<T>(-0.26794919243112270647);  // sqrt(3) - 2
   Value x[kEnd + kReach];
-  GK_UNROLL
+  GK_UNROLL_ON_GPU
   for (int i = 0; i < kEnd + kReach; ++i) x[i] = load(i - kReach);
   const auto bend = [&](int i) GK_LAMBDA { return (x[i - 1] - x[i]) + (x[i + 1] - x[i]); };
 
   Value behind = bend(1);
   Value ahead = bend(kEnd + kReach - 2);
-  GK_UNROLL
+  GK_UNROLL_ON_GPU
   for (int i = 2; i < kReach; ++i) {
     behind = bend(i) + behind * kPole;
     ahead = bend(kEnd + kReach - 1 - i) + ahead * kPole;
   }
   Value forward[Length];
-  GK_UNROLL
+  GK_UNROLL_ON_GPU
   for (int i = 0; i < Length; ++i) forward[i] = behind = bend(kReach + i) + behind * kPole;
   Value back = (ahead + behind * kPole) * (1 / (1 - kPole * kPole));
-  GK_UNROLL
+  GK_UNROLL_ON_GPU
   for (int i = Length - 1; i >= 0; --i) {
     back = forward[i] + back * kPole;
     store(i, x[kReach + i] + back * kPole);

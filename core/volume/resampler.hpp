@@ -75,4 +75,9 @@ inline int64_t tile_count(const kernels::Tiling& tiling) {
   return int64_t{tiling.counts[0]} * tiling.counts[1] * tiling.counts[2];
 }
 
+inline int64_t segment_count(const kernels::PrefilterArguments& lines, int length) {
+  const int64_t elements = int64_t{lines.extents[0]} * lines.extents[1] * lines.extents[2];
+  return elements / lines.line.extent * ceil_div(lines.line.extent, length);
+}
+
 }  // namespace gk::volume

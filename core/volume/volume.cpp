@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/volume/operands.hpp"
 
@@ -60,23 +61,24 @@ void convert(Context& context, const Buffer& input, const Buffer& output,
   context.backend().resampler().transform(source, {&map, 1}, target_of(output, false));
 }
 
-Buffer converted(Context& context, const Buffer& input, DType dtype, const Extents& shape,
-                 Boundary boundary = Boundary::nearest, double fill = 0) {
-  Buffer output = context.allocate(dense_like(input.layout, dtype, shape), Memory::device);
-  convert(context, input, output, boundary, fill);
-  return output;
-}
-
-/// Filters along the axes from `first_axis` on. The last one writes to `output`, if there is one.
-Buffer prefiltered(Context& context, Buffer values, std::size_t first_axis, Boundary boundary,
-                   const Buffer* output = nullptr) {
-  const std::size_t rank = values.layout.shape.size();
-  for (std::size_t axis = first_axis; axis < rank; ++axis) {
-    Buffer next = output != nullptr && axis + 1 == rank ? *output : allocate_like(context, values.layout);
-    context.backend().resampler().prefilter(lines_of(values, next, axis, boundary), values.layout.dtype);
-    values = std::move(next);
+/// Filters along the axes from `first_axis` on, after converting or padding the input if `output` differs.
+void prefilter(Context& context, Buffer values, const Buffer& output, std::size_t first_axis,
+               Boundary boundary, double fill) {
+  const Layout& layout = output.layout;
+  const bool converts = values.layout.dtype != layout.dtype || values.layout.shape != layout.shape;
+  std::size_t steps = layout.shape.size() - first_axis + (converts ? 1 : 0);
+  // The steps go back and forth between two arrays, and end in the output.
+  const Buffer spare = steps > 1 ? allocate_like(context, layout) : Buffer{};
+  const auto next = [&]() -> const Buffer& { return --steps % 2 == 0 ? output : spare; };
+  if (converts) {
+    const Buffer& to = next();
+    convert(context, std::exchange(values, to), to, boundary, fill);
   }
-  return values;
+  for (std::size_t axis = first_axis; axis < layout.shape.size(); ++axis) {
+    const Buffer& to = next();
+    context.backend().resampler().prefilter(lines_of(std::exchange(values, to), to, axis, boundary),
+                                            layout.dtype);
+  }
 }
 
 void skip_margin(const Interpolant& source, double (&offsets)[kAxes]) {
@@ -108,17 +110,21 @@ Volume::Volume(std::shared_ptr<Context> context, const Buffer& values, const Opt
   const bool pads = options.boundary == Boundary::nearest || options.boundary == Boundary::grid_constant;
   const int margin = filters && pads ? kMargin : 0;
 
-  samples_ = on_device(*context_, values);
-  if (margin > 0 || (given != precision && (options.order == 3 || !options.borrow))) {
-    Extents shape = shape_;
-    for (std::size_t d = first_axis; d < shape.size(); ++d) shape[d] += 2 * margin;
+  const Buffer resident = on_device(*context_, values);
+  if (filters) {
+    Extents padded = shape_;
+    for (std::size_t d = first_axis; d < padded.size(); ++d) padded[d] += 2 * margin;
+    samples_ = context_->allocate(dense_like(resident.layout, precision, padded), Memory::device);
     // SciPy pads an array of integers with integers.
     const bool whole = given >= DType::int8 && given <= DType::uint64;
-    samples_ = converted(*context_, samples_, precision, shape, options.boundary,
-                         whole ? std::trunc(options.fill) : options.fill);
+    prefilter(*context_, resident, samples_, first_axis, options.boundary,
+              whole ? std::trunc(options.fill) : options.fill);
+  } else if (given != precision && (options.order == 3 || !options.borrow)) {
+    samples_ = context_->allocate(dense_like(resident.layout, precision, shape_), Memory::device);
+    convert(*context_, resident, samples_);
+  } else {
+    samples_ = resident.data == values.data && !options.borrow ? duplicate(*context_, values) : resident;
   }
-  if (filters) samples_ = prefiltered(*context_, std::move(samples_), first_axis, options.boundary);
-  if (samples_.data == values.data && !options.borrow) samples_ = duplicate(*context_, values);
 
   interpolant_ = {samples_of(samples_, options.boundary, options.fill, options.stacked),
                   samples_.layout.dtype, precision, static_cast<int>(shape_.size() - first_axis),
@@ -202,11 +208,8 @@ void spline_filter(Context& context, const Buffer& input, Boundary boundary, con
     reject("the output has shape ", to_string(layout.shape), ", but the input has shape ",
            to_string(input.layout.shape), ".");
   }
-  produce(context, output, may_overlap(input, output), [&](const Buffer& to) {
-    Buffer values = on_device(context, input);
-    if (values.layout.dtype != layout.dtype) values = converted(context, values, layout.dtype, layout.shape);
-    prefiltered(context, std::move(values), 0, boundary, &to);
-  });
+  produce(context, output, may_overlap(input, output),
+          [&](const Buffer& to) { prefilter(context, on_device(context, input), to, 0, boundary, 0); });
 }
 
 }  // namespace gk::volume

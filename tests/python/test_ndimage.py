@@ -122,6 +122,19 @@ def test_input_and_output_may_have_any_strides_and_byte_order(device):
         assert_allclose(output, expected, rtol=0, atol=2e-7)
 
 
+def test_an_array_may_span_more_than_two_to_the_32_bytes():
+    # Pages that are never touched take no memory.
+    x = np.zeros((5, 2**30), np.uint8)[:, :4]
+    x[...] = 200 * noise(x.shape)
+    with gk.device("cpu"):
+        assert_array_equal(gk.ndimage.zoom(x, 2, order=1), scipy.ndimage.zoom(x.copy(), 2, order=1))
+
+
+def test_a_zoom_of_one_copies(device):
+    x = noise((9, 7))
+    assert_array_equal(gk.ndimage.zoom(x, 1), x)
+
+
 def test_empty_results_need_no_values(device):
     assert gk.ndimage.shift(np.zeros((0, 3)), 1).shape == (0, 3)
     assert gk.ndimage.spline_filter(np.zeros((0, 3))).shape == (0, 3)

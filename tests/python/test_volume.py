@@ -169,5 +169,7 @@ def test_mistakes_are_named():
         gk.Volume(np.ones((2, 2, 2, 2)))
     with pytest.raises(ValueError, match=r"result has shape \(3, 4, 5\)"):
         gk.Volume(x).affine_transform([np.eye(2)] * 3, out=np.empty((2, 4, 5)))
+    with pytest.raises(ValueError, match="last column"):
+        gk.Volume(x).affine_transform(np.eye(2), offset=1, output_shape=(3,))
     with pytest.raises(ValueError, match="offset has shape"):
         gk.Volume(x).affine_transform([np.eye(2)] * 3, np.zeros((2, 2)))

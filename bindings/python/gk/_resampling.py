@@ -110,6 +110,10 @@ def affine_map(matrix: ArrayLike, offset: ArrayLike, rank: int, output_rank: int
         )
     if form[0] > rank and (given[..., rank, :] != np.eye(form[1])[-1]).any():
         raise ArgumentError(f"the last row of a homogeneous matrix must be {[0] * output_rank + [1]}.")
+    if form[1] > output_rank != rank and np.any(offset):
+        raise ArgumentError(
+            f"an offset was given, but a matrix of shape {form} holds one in its last column."
+        )
     matrices = np.empty((*given.shape[:-2], rank, output_rank + 1))
     matrices[..., : form[1]] = given[..., :rank, :]
     if form[1] == output_rank:

@@ -25,6 +25,7 @@ struct Tile {
   int begin[kAxes];
   int end[kAxes];
   int count;
+  bool separable;  // Each coordinate depends on one index alone, and is held once for each of its values.
   double coordinates[kAxes][1 << kTileShift];
   double values[1 << kTileShift];
 
@@ -45,16 +46,52 @@ using Index = const int (&)[kAxes];
 using Interpolate = void (*)(const kernels::Samples&, Tile&);
 using Store = void (*)(const kernels::Grid&, int64_t item, const Tile&);
 
+bool is_separable(const kernels::PointTable& /*points*/) { return false; }
+
+bool is_separable(const kernels::AffineMap& map) {
+  const auto& m = map.matrix;
+  return m[0][1] == 0 && m[0][2] == 0 && m[1][0] == 0 && m[1][2] == 0 && m[2][0] == 0 && m[2][1] == 0;
+}
+
 template <class Map>
 void locate(const Interpolant& source, const Map map, Tile& tile) {
+  // A cubic's time is in its taps, which Interior reads faster, and a line has nothing to reuse.
+  tile.separable = source.order < 3 && source.rank > 1 && is_separable(map);
   for (int d = source.samples.stacked ? 0 : kAxes - source.rank; d < kAxes; ++d) {
     double* x = tile.coordinates[d];
-    tile.for_each_point([&](int place, Index index) { x[place] = map.coordinate(d, index); });
+    if (tile.separable) {
+      for (int i = tile.begin[d]; i < tile.end[d]; ++i) *x++ = map.coordinate(d, {i, i, i});
+    } else {
+      tile.for_each_point([&](int place, Index index) { x[place] = map.coordinate(d, index); });
+    }
+  }
+}
+
+/// Shifts and zooms place each coordinate once for a tile, not once for each point.
+template <class Spline>
+void interpolate_separable(const kernels::Samples& samples, Tile& tile) {
+  constexpr int kRun = 1 << kRowShift;
+  const int length = tile.end[2] - tile.begin[2];
+  typename Spline::Placement columns[kRun];
+  for (int first = 0; first < length; first += kRun) {
+    const int run = std::min(kRun, length - first);
+    for (int k = 0; k < run; ++k) columns[k] = Spline::place(samples, 2, tile.coordinates[2][first + k]);
+    double* values = tile.values + first;
+    for (int i = 0; i < tile.end[0] - tile.begin[0]; ++i) {
+      const auto plane = Spline::place(samples, 0, tile.coordinates[0][i]);
+      for (int j = 0; j < tile.end[1] - tile.begin[1]; ++j, values += length) {
+        const auto row = Spline::place(samples, 1, tile.coordinates[1][j]);
+        for (int k = 0; k < run; ++k) values[k] = Spline::gather(samples, plane, row, columns[k]);
+      }
+    }
   }
 }
 
 template <class Spline>
 void interpolate(const kernels::Samples& given, Tile& tile) {
+  if constexpr (Spline::kOrder < 3 && Spline::kFirstAxis < 2) {
+    if (tile.separable) return interpolate_separable<Spline>(given, tile);
+  }
   // Stores to the tile cannot alias a copy, so it stays in registers.
   const kernels::Samples samples = given;
   const kernels::Interior<Spline> interior(samples);

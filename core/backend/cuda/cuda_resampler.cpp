@@ -28,11 +28,6 @@ int segment_length(const kernels::PrefilterArguments& lines, DType precision) {
   return precision == DType::float32 ? 32 : 16;
 }
 
-int64_t segment_count(const kernels::PrefilterArguments& lines, DType precision) {
-  const int64_t elements = int64_t{lines.extents[0]} * lines.extents[1] * lines.extents[2];
-  return elements / lines.line.extent * ceil_div(lines.line.extent, segment_length(lines, precision));
-}
-
 /// Whether the tiles are cubes, and the taps of nearly all their points lie in a box.
 bool fits_box(const Interpolant& source, std::span<const AffineMap> maps, const kernels::Tiling& tiling) {
   if (source.rank != kAxes || source.order == 0) return false;
@@ -82,7 +77,8 @@ class CudaResampler final : public volume::Resampler {
 
   void prefilter(const kernels::PrefilterArguments& lines, DType precision) override {
     launch(*library_.get(prefilter_source(lines, precision), {kPrefilterThreads}),
-           ceil_div(segment_count(lines, precision), kPrefilterThreads), &lines);
+           ceil_div(volume::segment_count(lines, segment_length(lines, precision)), kPrefilterThreads),
+           &lines);
   }
 
   [[nodiscard]] Extents texture_limits(std::size_t rank) const override {
@@ -152,11 +148,10 @@ std::string prefilter_source(const kernels::PrefilterArguments& lines, DType pre
   const int length = segment_length(lines, precision);
   const bool short_lines = lines.line.extent <= length + kernels::kPrefilterReach<double>;
   const bool unit_strides = lines.input_strides[lines.axis] == 1 && lines.output_strides[lines.axis] == 1;
-  const bool wide = segment_count(lines, precision) >= int64_t{1} << 31;
+  const bool wide = volume::segment_count(lines, length) >= int64_t{1} << 31;
   return concat(kPreamble, "GK_KERNEL(", kPrefilterThreads, ", 1, PrefilterArguments) {\n  prefilter_lines<",
-                info(precision).kernel_type, ", ", lines.axis, ", ", length, ", ", short_lines, ", ",
-                unit_strides, ", ", wide ? "Int64" : "unsigned", ", ", kPrefilterThreads,
-                ">(arguments);\n}\n");
+                info(precision).kernel_type, ", ", length, ", ", short_lines, ", ", unit_strides, ", ",
+                wide ? "Int64" : "unsigned", ", ", kPrefilterThreads, ">(arguments);\n}\n");
 }
 
 std::unique_ptr<volume::Resampler> make_resampler(std::shared_ptr<Device> device, KernelLibrary& library) {
