@@ -22,7 +22,7 @@ _TURNS = {
     "oblique": Rotation.from_euler("zyz", (20, 50, 110), degrees=True).as_matrix(),
     "in-plane": Rotation.from_euler("x", 30, degrees=True).as_matrix(),
 }
-_GPU_SIDES = (256, 512, 301)
+_GPU_SIDES = (256, 301, 512)
 _EXACT = 5e-7
 # A weight of 8 bits is off by up to 1/512.
 _FILTERED_BY_HARDWARE = 3 / 512

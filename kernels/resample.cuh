@@ -175,7 +175,7 @@ GK_INLINE void resample_tile(const Arguments& arguments) {
 }
 
 /// Each thread filters one segment of a line, and neighbouring threads work on neighbouring memory.
-template <class T, int Length, bool ShortLines, bool UnitStrides, class Index, unsigned Threads>
+template <class T, int Axis, int Length, bool ShortLines, bool UnitStrides, class Index, unsigned Threads>
 GK_INLINE void prefilter_lines(const PrefilterArguments& arguments) {
   const Extension& line = arguments.line;
   Index item = static_cast<Index>(block_index()) * Threads + thread_index(Threads);
@@ -184,10 +184,10 @@ GK_INLINE void prefilter_lines(const PrefilterArguments& arguments) {
   int start = 0;
   GK_UNROLL
   for (int d = 0; d < kAxes; ++d) {
-    const Index count = d == arguments.axis ? (line.extent + Length - 1) / Length : arguments.extents[d];
+    const Index count = d == Axis ? (line.extent + Length - 1) / Length : arguments.extents[d];
     const auto index = static_cast<int>(item % count);
     item /= count;
-    if (d == arguments.axis) {
+    if (d == Axis) {
       start = index * Length;
     } else {
       input += index * arguments.input_strides[d];
@@ -195,8 +195,8 @@ GK_INLINE void prefilter_lines(const PrefilterArguments& arguments) {
     }
   }
   if (item != 0) return;
-  const Int64 input_stride = UnitStrides ? 1 : arguments.input_strides[arguments.axis];
-  const Int64 output_stride = UnitStrides ? 1 : arguments.output_strides[arguments.axis];
+  const Int64 input_stride = UnitStrides ? 1 : arguments.input_strides[Axis];
+  const Int64 output_stride = UnitStrides ? 1 : arguments.output_strides[Axis];
   prefilter_segment<T, Length, T>(
       [&](int i) GK_LAMBDA {
         return input[(ShortLines ? line.fold(start + i) : line.fold_once(start + i)) * input_stride];

@@ -95,14 +95,14 @@ constexpr int kBoxSide = 16;
 constexpr int kBoxPlanePitch = kBoxSide * kBoxSide + 28;
 constexpr int kBoxElements = kBoxSide * kBoxPlanePitch;
 
-/// The prefilter along one axis. The axes are in the order of memory, the fastest first.
+/// The prefilter along one axis. The first axis is the fastest in memory.
 struct PrefilterArguments {
   const void* input = nullptr;
   void* output = nullptr;
   Int64 input_strides[kAxes] = {};
   Int64 output_strides[kAxes] = {};
   int extents[kAxes] = {1, 1, 1};
-  int axis = 0;
+  int axis = 0;  // 0 or 1, so that the two slower axes share a kernel.
   Extension line;
 };
 

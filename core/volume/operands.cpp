@@ -162,6 +162,7 @@ kernels::PrefilterArguments lines_of(const Buffer& input, const Buffer& output, 
     return std::pair(layout.shape[d] == 1, std::abs(layout.strides[d]));
   };
   std::sort(axes.begin(), axes.end(), [&](std::size_t a, std::size_t b) { return pace(a) < pace(b); });
+  if (axes.size() == kAxes && axes[2] == axis) std::swap(axes[1], axes[2]);
 
   kernels::PrefilterArguments lines{input.data, output.data};
   for (std::size_t d = 0; d < axes.size(); ++d) {

@@ -86,7 +86,7 @@ def coordinates_of(coordinates: Any, rank: int) -> Operand:
         raise TypeError("the coordinates are complex, but must be real.")
     if points.ndim < 2 or len(points) != rank:
         raise ArgumentError(
-            f"the coordinates have shape {points.shape}, but need shape ({rank}, ...): an array for each axis."
+            f"the coordinates have shape {points.shape}, but need ({rank}, ...): an array for each axis."
         )
     if points.dtype in (np.float32, np.float64):
         return points

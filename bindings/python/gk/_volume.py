@@ -112,7 +112,7 @@ class Volume:
         """The volume at `matrix @ index + offset`, with the matrix forms of `scipy.ndimage`.
 
         A stack of n matrices, with one offset or n, gives a result of shape `(n, *output_shape)`. That shape
-        is by default `out`'s, or else the volume's. The call only queues the work, unless `out` is on the host.
+        is by default `out`'s, or else the volume's. The call waits only if `out` is on the host.
         """
         given = np.asarray(matrix, np.float64)
         batch = given.shape[:-2]

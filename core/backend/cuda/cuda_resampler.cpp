@@ -150,8 +150,9 @@ std::string prefilter_source(const kernels::PrefilterArguments& lines, DType pre
   const bool unit_strides = lines.input_strides[lines.axis] == 1 && lines.output_strides[lines.axis] == 1;
   const bool wide = volume::segment_count(lines, length) >= int64_t{1} << 31;
   return concat(kPreamble, "GK_KERNEL(", kPrefilterThreads, ", 1, PrefilterArguments) {\n  prefilter_lines<",
-                info(precision).kernel_type, ", ", length, ", ", short_lines, ", ", unit_strides, ", ",
-                wide ? "Int64" : "unsigned", ", ", kPrefilterThreads, ">(arguments);\n}\n");
+                info(precision).kernel_type, ", ", lines.axis, ", ", length, ", ", short_lines, ", ",
+                unit_strides, ", ", wide ? "Int64" : "unsigned", ", ", kPrefilterThreads,
+                ">(arguments);\n}\n");
 }
 
 std::unique_ptr<volume::Resampler> make_resampler(std::shared_ptr<Device> device, KernelLibrary& library) {

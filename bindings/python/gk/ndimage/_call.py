@@ -69,7 +69,7 @@ class Call:
         return current._resolved()
 
     def parts(self, first_axis: int = 0) -> Iterator[tuple[_native.Buffer, _native.Buffer]]:
-        """The input, with that axis moved to the front, and the output: the real parts, then any imaginary."""
+        """The input, with that axis first, and the output: their real parts, then any imaginary ones."""
         source = self._source
         if self._result.dtype.kind == "c" and source.dtype.kind != "c":
             raise TypeError(f"the output is {self._result.dtype}, but the input is real.")

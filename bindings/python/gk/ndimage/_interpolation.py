@@ -110,7 +110,7 @@ def zoom(
     source = source_of(input)
     factors = for_each_axis("zoom", zoom, source.ndim)
     if not (np.isfinite(factors) & (factors >= 0)).all():
-        raise ArgumentError(f"zoom is {zoom}, but must be finite and not negative.")
+        raise ArgumentError(f"zoom is {zoom!r}, but must be finite and not negative.")
     shape = tuple(
         round(extent * factor) for extent, factor in zip(source.shape, factors.tolist(), strict=True)
     )
