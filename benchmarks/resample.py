@@ -24,8 +24,8 @@ _TURNS = {
 }
 _GPU_SIDES = (256, 301, 512)
 _EXACT = 5e-7
-# A weight of 8 bits is off by up to 1/512.
-_FILTERED_BY_HARDWARE = 3 / 512
+# A fetch has eight weights, each of 8 bits.
+_FILTERED_BY_HARDWARE = 8 / 256
 
 
 def _about_centre(matrix: NDArray[Any], side: int) -> NDArray[Any]:

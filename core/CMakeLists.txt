@@ -28,6 +28,7 @@ add_library(gk_core STATIC
   backend/cuda/kernel_source.cpp
   backend/cuda/library_search.cpp
   backend/cuda/pinned_pool.cpp
+  backend/cuda/resample_source.cpp
   backend/cuda/staging.cpp
   backend/cuda/tables.cpp
   backend/cuda/texture_array.cpp

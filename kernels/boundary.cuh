@@ -39,8 +39,6 @@ constexpr Extension extend(Boundary boundary, int extent) {
   return {extent, 0, 2 * extent - 2, -1};
 }
 
-GK_INLINE bool is_on_axis(int extent, double x) { return x >= 0 && x <= extent - 1; }
-
 /// Moves a coordinate to one of the same value that is at most an extent or two from the axis.
 /// Returns false if the value there is the fill value.
 GK_INLINE bool bring_near(Boundary boundary, int extent, double& x) {
@@ -48,7 +46,7 @@ GK_INLINE bool bring_near(Boundary boundary, int extent, double& x) {
   constexpr double kFarthest = 4503599627370496.0;
   const double size = extent;
   const double last = size - 1;
-  if (is_on_axis(extent, x)) return true;
+  if (x >= 0 && x <= last) return true;
   if (boundary == Boundary::constant) return false;
   if (boundary == Boundary::grid_constant) return x >= -2 && x < last + 2;
   if (boundary == Boundary::nearest) {

@@ -70,6 +70,25 @@ GK_INLINE void cluster_store(unsigned rank, unsigned slot, Complex<T> value) {
   }
 }
 
+/// From Ampere on, the copy takes no register and the thread does not wait for it.
+template <class T>
+GK_INLINE void start_copy_to_shared(T* to, const T* from) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile(
+      "cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+      "l"(from), "n"(sizeof(T)));
+#else
+  *to = __ldg(from);
+#endif
+}
+
+/// Waits for this thread's copies.
+GK_INLINE void finish_copies_to_shared() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 GK_INLINE float texture_fetch(Int64 texture, float x, float y) { return tex2D<float>(texture, x, y); }
 
 GK_INLINE float texture_fetch(Int64 texture, float x, float y, float z) {

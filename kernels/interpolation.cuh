@@ -118,6 +118,14 @@ struct Spline {
     for (int d = kFirstAxis; d < kAxes; ++d) taps[d] = AxisTaps(point[d]);
   }
 
+  /// Whether the anchors alone show that a point has the fill value, as they do for most that have.
+  static GK_INLINE bool is_plainly_filled(const Samples& samples, const Stencil& taps) {
+    bool inside = true;
+    GK_UNROLL
+    for (int d = kFirstAxis; d < kAxes; ++d) inside &= samples.axes[d].holds(taps[d].anchor);
+    return !inside && samples.boundary == Boundary::constant;
+  }
+
   /// The weighted sum of `sample(i, j, k)` over the taps of each axis.
   template <class Sample>
   static GK_INLINE T blend(const Stencil& taps, Sample sample) {
@@ -167,12 +175,6 @@ struct Spline {
 
   /// The value at any point. Interior is quicker where it covers the point.
   static GK_INLINE T anywhere(const Samples& samples, const Point& point) {
-    // A rotation puts many points here, and this saves them the placing of their other axes.
-    GK_UNROLL
-    for (int d = kFirstAxis; d < kAxes; ++d) {
-      if (samples.boundary == Boundary::constant && !is_on_axis(samples.axes[d].extent, point[d]))
-        return static_cast<T>(samples.fill);
-    }
     return gather(samples, place(samples, 0, point[0]), place(samples, 1, point[1]),
                   place(samples, 2, point[2]));
   }
@@ -186,59 +188,6 @@ struct Spline {
       return taps[Axis].blend(sample);
     }
   }
-};
-
-/// The points whose taps all lie in a box of the samples, and so owe nothing to the boundary.
-template <class Spline>
-class Coverage {
- public:
-  [[nodiscard]] GK_INLINE bool covers(const typename Spline::Stencil& taps) const {
-    bool covered = true;
-    GK_UNROLL
-    for (int d = Spline::kFirstAxis == 2 ? 2 : 0; d < kAxes; ++d)
-      covered &= static_cast<unsigned>(taps[d].anchor) - lowest_[d] < counts_[d];
-    return covered;
-  }
-
- protected:
-  GK_INLINE void cover(int axis, int begin, int end) {
-    if (axis >= Spline::kFirstAxis) {
-      // A point whose nearest sample is on the edge may itself be past it.
-      begin += Spline::kOrder == 0 ? 1 : Spline::AxisTaps::kBefore;
-      end -= Spline::kOrder == 0 ? 1 : Spline::AxisTaps::kAfter;
-    }
-    lowest_[axis] = begin;
-    counts_[axis] = end > begin ? end - begin : 0;
-  }
-
- private:
-  unsigned lowest_[kAxes];
-  unsigned counts_[kAxes];
-};
-
-/// Reads the taps of points away from the edges straight from the samples.
-template <class Spline>
-class Interior : public Coverage<Spline> {
- public:
-  template <class... Unused>
-  GK_INLINE explicit Interior(const Samples& samples, const Unused&... /*unused*/) : samples_(samples) {
-    GK_UNROLL
-    for (int d = 0; d < kAxes; ++d) this->cover(d, 0, samples.axes[d].extent);
-  }
-
-  [[nodiscard]] GK_INLINE typename Spline::T at(const typename Spline::Stencil& taps) const {
-    const auto& strides = samples_.strides;
-    const auto* corner = static_cast<const typename Spline::Element*>(samples_.data);
-    GK_UNROLL
-    for (int d = 0; d < kAxes; ++d)
-      corner += (d < Spline::kFirstAxis ? taps[d].anchor : taps[d].first()) * strides[d];
-    return Spline::blend(taps, [&](int i, int j, int k) GK_LAMBDA {
-      return Spline::load(corner + i * strides[0] + j * strides[1] + k * strides[2]);
-    });
-  }
-
- private:
-  const Samples& samples_;
 };
 
 }  // namespace gk::kernels

@@ -27,10 +27,28 @@ struct Grid {
   int extents[kAxes] = {1, 1, 1};
 };
 
+/// Divides numbers below 2^31 by a multiplication.
+struct Divisor {
+  unsigned value = 1;
+  unsigned multiplier = 1U << 31U;
+  unsigned shift = 31;
+
+  Divisor() = default;
+
+  explicit Divisor(unsigned divisor) : value(divisor) {
+    while (1ULL << (shift - 31) < value) ++shift;
+    multiplier = static_cast<unsigned>(((1ULL << shift) + value - 1) / value);
+  }
+
+  [[nodiscard]] GK_INLINE unsigned divide(unsigned number) const {
+    return static_cast<unsigned>(static_cast<unsigned long long>(number) * multiplier >> shift);
+  }
+};
+
 /// Cuts a grid into tiles whose sides are powers of two.
 struct Tiling {
   int shifts[kAxes] = {};
-  unsigned counts[kAxes] = {};
+  Divisor counts[kAxes];
 };
 
 /// A product that is never fused with a sum. Whether a coordinate is on the edge or just past it, and which
@@ -79,15 +97,13 @@ struct ResampleArguments {
   Samples samples;
   Grid output;
   Tiling tiling;
+  int thread_shifts[kAxes];  // The shape of a block, within its tile.
   Int64 texture;
   Map maps[Maps];
 };
 
-// A block of 128 threads computes 512 points, which in three dimensions are a cube.
-constexpr int kResampleThreads = 128;
 constexpr int kCubeShift = 3;
 constexpr int kCubeSide = 1 << kCubeShift;
-constexpr int kTileShift = kAxes * kCubeShift;
 
 // However a cube of points is turned, it spans at most 7 * sqrt(3) samples, and a cubic reads 4 more.
 constexpr int kBoxSide = 16;

@@ -2,7 +2,7 @@
 
 namespace gk::volume {
 
-kernels::Tiling tile(const kernels::Grid& grid, int shift, int row_shift) {
+kernels::Tiling tile(const kernels::Grid& grid, int shift, int first_axis, int first_shift) {
   kernels::Tiling tiling;
   int left = shift;
   const auto grow = [&](int axis) {
@@ -10,14 +10,14 @@ kernels::Tiling tile(const kernels::Grid& grid, int shift, int row_shift) {
     ++tiling.shifts[axis];
     --left;
   };
-  for (int round = 0; round < row_shift; ++round) grow(kAxes - 1);
+  for (int round = 0; round < first_shift; ++round) grow(first_axis);
   for (int round = 0; round < shift; ++round) {
     for (int axis = kAxes - 1; axis >= 0; --axis) {
       if (tiling.shifts[axis] == round) grow(axis);
     }
   }
   for (int axis = 0; axis < kAxes; ++axis)
-    tiling.counts[axis] = ceil_div(grid.extents[axis], int64_t{1} << tiling.shifts[axis]);
+    tiling.counts[axis] = kernels::Divisor(ceil_div(grid.extents[axis], int64_t{1} << tiling.shifts[axis]));
   return tiling;
 }
 

@@ -68,11 +68,11 @@ class Resampler {
   virtual std::unique_ptr<TextureArray> make_texture_array(const Buffer& values, float border) = 0;
 };
 
-/// Tiles of at most 2^shift points, as near to cubes as the grid allows once a row has 2^row_shift.
-kernels::Tiling tile(const kernels::Grid& grid, int shift, int row_shift);
+/// Tiles of at most 2^shift points, as near to cubes as the grid allows once `first_axis` has 2^first_shift.
+kernels::Tiling tile(const kernels::Grid& grid, int shift, int first_axis, int first_shift);
 
 inline int64_t tile_count(const kernels::Tiling& tiling) {
-  return int64_t{tiling.counts[0]} * tiling.counts[1] * tiling.counts[2];
+  return int64_t{tiling.counts[0].value} * tiling.counts[1].value * tiling.counts[2].value;
 }
 
 inline int64_t segment_count(const kernels::PrefilterArguments& lines, int length) {

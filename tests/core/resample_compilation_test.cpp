@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "core/backend/cuda/cuda_resampler.hpp"
+#include "core/backend/cuda/compiler.hpp"
+#include "core/backend/cuda/resample_source.hpp"
 #include "gpus.hpp"
 
 namespace gk::cuda {
@@ -12,9 +13,9 @@ TEST(ResamplingKernels, CompileForEachGpu) {
   };
   constexpr DType kSingle = DType::float32;
   const std::array sources{
-      resample_source(spline(DType::int16, DType::float64, 3, 1), Reader::box, Coordinates::many_maps,
-                      DType::uint8),
-      resample_source(spline(kSingle, kSingle, 2, 3), Reader::hardware, Coordinates::table, kSingle),
+      resample_source(spline(DType::float64, DType::float64, 3, 1), {Reader::box, 6, 3},
+                      Coordinates::many_maps, DType::uint8),
+      resample_source(spline(kSingle, kSingle, 2, 3), {Reader::hardware, 7, 3}, Coordinates::table, kSingle),
       prefilter_source({.extents = {100, 100, 1}, .line = kernels::extend(volume::Boundary::mirror, 100)},
                        kSingle)};
   for (const fft::DeviceLimits& gpu : fft::kGpus) {

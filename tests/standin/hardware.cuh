@@ -40,6 +40,13 @@ void cluster_store(unsigned rank, unsigned slot, Complex<T> value) {
   static_cast<Complex<T>*>(running->cluster_shared[rank])[slot] = value;
 }
 
+template <class T>
+void start_copy_to_shared(T* to, const T* from) {
+  *to = *from;
+}
+
+inline void finish_copies_to_shared() {}
+
 inline float texture_fetch(Int64 texture, float x, float y, float z = 0.5F) {
   const auto* source = reinterpret_cast<const standin::Texture*>(texture);
   return source->fetch(source, x, y, z);

@@ -4,7 +4,7 @@
 
 #include "core/backend/cpu/cpu_prefilter.hpp"
 #include "core/platform/threads.hpp"
-#include "kernels/interpolation.cuh"
+#include "kernels/interior.cuh"
 #include "kernels/rounding.cuh"
 
 namespace gk::cpu {
@@ -99,7 +99,12 @@ void interpolate(const kernels::Samples& given, Tile& tile) {
     const kernels::Point point{tile.coordinates[0][i], tile.coordinates[1][i], tile.coordinates[2][i]};
     typename Spline::Stencil taps;
     Spline::locate(samples, point, taps);
-    tile.values[i] = interior.covers(taps) ? interior.at(taps) : Spline::anywhere(samples, point);
+    if (interior.covers(taps)) {
+      tile.values[i] = interior.at(taps);
+    } else {
+      tile.values[i] =
+          Spline::is_plainly_filled(samples, taps) ? samples.fill : Spline::anywhere(samples, point);
+    }
   }
 }
 
@@ -181,7 +186,7 @@ class CpuResampler final : public volume::Resampler {
   void resample(const Interpolant& source, std::span<const Map> maps, const Target& target) const {
     const Interpolate interpolate = interpolation_for(source);
     const Store write = with_type(target.dtype, []<class Output>(Output /*type*/) { return &store<Output>; });
-    const kernels::Tiling tiling = volume::tile(target.grid, kTileShift, kRowShift);
+    const kernels::Tiling tiling = volume::tile(target.grid, kTileShift, kAxes - 1, kRowShift);
     const int64_t tiles = volume::tile_count(tiling) * std::ssize(maps);
     platform::parallel_ranges(tiles, kTilesPerTask, threads_, [&](int64_t begin, int64_t end) {
       Tile tile{};
@@ -189,10 +194,10 @@ class CpuResampler final : public volume::Resampler {
         int64_t item = begin;
         tile.count = 1;
         for (int d = kAxes - 1; d >= 0; --d) {
-          tile.begin[d] = static_cast<int>(item % tiling.counts[d]) << tiling.shifts[d];
+          tile.begin[d] = static_cast<int>(item % tiling.counts[d].value) << tiling.shifts[d];
           tile.end[d] = std::min(tile.begin[d] + (1 << tiling.shifts[d]), target.grid.extents[d]);
           tile.count *= tile.end[d] - tile.begin[d];
-          item /= tiling.counts[d];
+          item /= tiling.counts[d].value;
         }
         locate(source, maps[item], tile);
         interpolate(source.samples, tile);

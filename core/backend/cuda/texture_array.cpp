@@ -72,8 +72,8 @@ Extents texture_limits(const Device& device, std::size_t rank) {
   return limits;
 }
 
-std::unique_ptr<volume::TextureArray> make_texture_array(std::shared_ptr<Device> device, const Buffer& values,
-                                                         float border) {
+std::unique_ptr<volume::TextureArray> make_texture_array(const std::shared_ptr<Device>& device,
+                                                         const Buffer& values, float border) {
   const Extents& shape = values.layout.shape;
   const auto width = static_cast<std::size_t>(shape.back());
   const auto height = static_cast<std::size_t>(shape.end()[-2]);

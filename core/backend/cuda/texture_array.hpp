@@ -8,7 +8,7 @@ namespace gk::cuda {
 
 Extents texture_limits(const Device& device, std::size_t rank);
 
-std::unique_ptr<volume::TextureArray> make_texture_array(std::shared_ptr<Device> device, const Buffer& values,
-                                                         float border);
+std::unique_ptr<volume::TextureArray> make_texture_array(const std::shared_ptr<Device>& device,
+                                                         const Buffer& values, float border);
 
 }  // namespace gk::cuda
