@@ -5,6 +5,9 @@ from __future__ import annotations
 import functools
 import math
 import os
+import statistics
+import time
+import timeit
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,7 +17,6 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 import gk
-from benchmarks import wall_clock
 from benchmarks.suite import Result
 
 _ORDERS = {"linear": 1, "cubic": 3}
@@ -54,10 +56,10 @@ def _on_gpu(side: int, turn: str, kind: str) -> Iterator[Result]:
 
     def result(group: str, limit: float, run: Callable[[], object]) -> Result:
         out_view.fill(np.nan)
-        time = median_time(run)
+        ours = median_time(run)
         case = f"{side}^3 {turn}"
         return Result(
-            group, case, "CuPy", time, peer_time, _distance(out_view, expected), limit, "copy", floor
+            group, case, "CuPy", ours, peer_time, _distance(out_view, expected), limit, "copy", floor
         )
 
     yield result(
@@ -77,9 +79,13 @@ def on_gpu() -> list[Result]:
         return [result for case in cases for result in _on_gpu(*case)]
 
 
+def _processor_time(work: Callable[[], object]) -> float:
+    return statistics.median(timeit.repeat(work, timer=time.process_time, repeat=3, number=1))
+
+
 def _on_cpu(case: str, x: NDArray[Any], order: int, call: Callable[..., Any]) -> Result:
     ours, theirs = (functools.partial(call, module, x, order=order) for module in (gk.ndimage, scipy.ndimage))
-    times = wall_clock.median_time(ours, runs=5), wall_clock.median_time(theirs, runs=3)
+    times = _processor_time(ours), _processor_time(theirs)
     error = _distance(ours(), theirs(output=np.float64))
     return Result("resample cpu", f"{case}, order {order}", "SciPy", *times, error, _EXACT)
 

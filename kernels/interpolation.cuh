@@ -8,21 +8,13 @@ namespace gk::kernels {
 
 using Point = double[kAxes];
 
-GK_INLINE double magnitude(double x) {
-#ifdef __CUDACC_RTC__
-  return fabs(x);
-#else
-  return __builtin_fabs(x);
-#endif
-}
-
 /// What an int cannot hold, and a NaN, give an int that is far outside any array.
 GK_INLINE int floor_to_int(double x) {
 #ifdef __CUDACC_RTC__
   return __double2int_rd(x);
 #else
   constexpr int kFar = 2'000'000'000;
-  if (!(magnitude(x) < kFar)) return kFar;
+  if (!(GK_MATHS(fabs)(x) < kFar)) return kFar;
   const int truncated = static_cast<int>(x);
   return truncated - (x < truncated ? 1 : 0);
 #endif
@@ -109,7 +101,7 @@ struct Spline {
   static constexpr int kOrder = Order;
   static constexpr int kFirstAxis = kAxes - Rank;
 
-  static GK_INLINE T load(const Stored* sample) { return to_complex<T>(*sample).re; }
+  static GK_INLINE T load(const Stored* sample) { return convert<T>(*sample); }
 
   /// The taps of a point, with no regard to the edges. A stack's image is the anchor of its first axis.
   static GK_INLINE void locate(const Samples& samples, const Point& point, Stencil& taps) {

@@ -26,7 +26,8 @@ class Box : public Coverage<Spline> {
     for (int d = 0; d < kAxes; ++d) {
       const auto& row = map.matrix[d];
       const double centre = map.coordinate(d, corner) + kHalf * (row[0] + row[1] + row[2]);
-      const double radius = kHalf * (magnitude(row[0]) + magnitude(row[1]) + magnitude(row[2]));
+      const double radius =
+          kHalf * (GK_MATHS(fabs)(row[0]) + GK_MATHS(fabs)(row[1]) + GK_MATHS(fabs)(row[2]));
       const int extent = samples.axes[d].extent;
       first_[d] = clamp(floor_to_int(centre - radius - Spline::AxisTaps::kBefore), 0, extent);
       const int end = clamp(floor_to_int(centre + radius + (Spline::AxisTaps::kAfter + 1)), 0, extent);

@@ -18,6 +18,7 @@
 
 #include "tests/standin/compiler.hpp"
 #include "tests/standin/fibres.hpp"
+#include "tests/standin/streams.hpp"
 #include "tests/standin/textures.hpp"
 
 namespace gk::standin {
@@ -99,12 +100,10 @@ using namespace textures;
 
 constexpr auto kNothing = [](auto...) -> Result { return 0; };
 constexpr auto kToken = [](auto* handle, auto...) { return give_token(handle); };
-constexpr auto cuInit = kNothing, cuStreamDestroy = kNothing, cuStreamSynchronize = kNothing,
-               cuStreamWaitEvent = kNothing, cuEventDestroy = kNothing, cuEventRecord = kNothing,
-               cuEventSynchronize = kNothing, cuMemPoolDestroy = kNothing, cuMemPoolSetAttribute = kNothing,
-               cuMemPoolTrimTo = kNothing;
-constexpr auto cuDevicePrimaryCtxRetain = kToken, cuStreamCreate = kToken, cuEventCreate = kToken,
-               cuMemPoolCreate = kToken;
+constexpr auto cuInit = kNothing, cuStreamDestroy = kNothing, cuMemPoolDestroy = kNothing,
+               cuMemPoolSetAttribute = kNothing, cuMemPoolTrimTo = kNothing;
+constexpr auto cuDevicePrimaryCtxRetain = kToken, cuMemPoolCreate = kToken;
+using namespace streams;
 
 Result cuGetErrorName(Result /*result*/, const char** name) { return give(name, "CUDA_ERROR_STANDIN"); }
 Result cuDeviceGetCount(int* count) { return give(count, 1); }
@@ -129,6 +128,7 @@ Result cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
                                   {kSharedPerMultiprocessor, (turing ? 64 : 228) << 10},
                                   {kSharedPerBlock, shared_bytes_per_block()},
                                   {kDoubleSlowdown, turing ? 32 : 2},
+                                  {kCacheBytes, setting("GK_STANDIN_CACHE_BYTES", 50 << 20)},
                                   {kTexture2dWidth, 131072},
                                   {kTexture2dHeight, 65536},
                                   {kTexture3dWidth, 16384},
@@ -236,6 +236,8 @@ Result refusal(std::string_view name) {
 
 #pragma GCC visibility push(default)
 extern "C" {
+
+const char* gk_standin_take_waits() { return WaitLog::instance().take(); }
 
 Result cuDriverGetVersion(int* version) {
   *version = setting("GK_STANDIN_VERSION", 13000);

@@ -40,6 +40,23 @@ void cluster_store(unsigned rank, unsigned slot, Complex<T> value) {
   static_cast<Complex<T>*>(running->cluster_shared[rank])[slot] = value;
 }
 
+/// A GPU faults on an address that is not aligned to the whole value.
+template <class T>
+T* aligned(T* address) {
+  if (reinterpret_cast<unsigned long long>(address) % sizeof(T) != 0) __builtin_trap();
+  return address;
+}
+
+template <Caching, class T>
+T load_global(const T* address) {
+  return *aligned(address);
+}
+
+template <Caching, class T>
+void store_global(T* address, T value) {
+  *aligned(address) = value;
+}
+
 template <class T>
 void start_copy_to_shared(T* to, const T* from) {
   *to = *from;
@@ -50,11 +67,6 @@ inline void finish_copies_to_shared() {}
 inline float texture_fetch(Int64 texture, float x, float y, float z = 0.5F) {
   const auto* source = reinterpret_cast<const standin::Texture*>(texture);
   return source->fetch(source, x, y, z);
-}
-
-template <class T>
-Complex<T> load_constant(const Complex<T>* address) {
-  return *address;
 }
 
 }  // namespace gk::kernels

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gk import _host, _native
-from gk._array import Array, asarray
+from gk import _exchange, _host, _native
+from gk._array import Array
+from gk._creation import asarray
 from gk._device import Device
 from gk._host import HostArray, Shape
 
@@ -52,16 +53,18 @@ def spline_order(order: int) -> int:
 
 def operand(x: Any) -> Operand:
     """Every array that is read comes in here."""
-    return x if isinstance(x, Array) else _host.addressable(x)
+    resident = _exchange.device_array(x)
+    return _host.addressable(x) if resident is None else resident
 
 
 def buffer_on(device: Device, x: Operand, name: str) -> _native.Buffer:
     """A NumPy array must outlive its buffer."""
     if not isinstance(x, Array):
         return _host.wrap(device, x)
-    if x.device is not device:
+    resident = _exchange.device_array(x, device)
+    if resident is None or resident.device is not device:
         raise ValueError(f"{name} is on {x.device.name}, but the input is on {device.name}.")
-    return x._buffer
+    return resident._buffer
 
 
 def check_output(name: str, output: object, shape: Shape) -> None:

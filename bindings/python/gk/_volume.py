@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from gk import _device, _host, _native, _resampling
-from gk._array import Array, as_shape, asarray, empty
+from gk._array import Array
+from gk._creation import asarray, empty
 from gk._device import Device
 from gk._host import HostArray, Shape
+from gk._indexing import as_shape
 from gk._resampling import Operand
 
 _Out = TypeVar("_Out", Array, HostArray)

@@ -1,7 +1,9 @@
 #include "core/backend/cpu/cpu_backend.hpp"
 
 #include "core/backend/cpu/cpu_fft.hpp"
+#include "core/backend/cpu/cpu_pointwise.hpp"
 #include "core/backend/cpu/cpu_resampler.hpp"
+#include "core/backend/cpu/cpu_timeline.hpp"
 #include "core/backend/cpu/lane_kernels.hpp"
 #include "core/buffer/host_copy.hpp"
 
@@ -19,6 +21,7 @@ class CpuBackend final : public Backend {
   [[nodiscard]] const std::string& description() const override { return description_; }
   [[nodiscard]] bool computes_on_host() const override { return true; }
   [[nodiscard]] void* stream() const override { return nullptr; }
+  Timeline& timeline() override { return timeline_; }
 
   Allocation allocate(int64_t bytes, Memory /*memory*/) override { return allocate_host(bytes); }
 
@@ -33,9 +36,20 @@ class CpuBackend final : public Backend {
     work(input, output);
   }
 
-  std::unique_ptr<CompiledFft> compile(const fft::Transform& transform,
-                                       const CompileOptions& options) override {
-    return compile_fft(transform, options.threads, options_.workspace_limit);
+  [[nodiscard]] bool fuses() const override { return false; }
+
+  std::vector<Step> compile(const program::Statement& statement, const program::ArrayNames& names,
+                            const CompileOptions& options) override {
+    std::vector<Step> steps(1);
+    if (const auto* map = std::get_if<program::Map>(&statement)) {
+      steps[0] = {compile_map(*map, options.threads), describe(*map, names), arrays_of(map->expression)};
+    } else if (const auto* reduce = std::get_if<program::Reduce>(&statement)) {
+      steps[0] = {compile_reduction(*reduce, options.threads), describe(*reduce, names), arrays_of(*reduce)};
+    } else {
+      steps[0] = compile_fft(std::get<program::Chain>(statement).links[0], options.threads,
+                             options_.workspace_limit);
+    }
+    return steps;
   }
 
   volume::Resampler& resampler() override { return *resampler_; }
@@ -45,6 +59,7 @@ class CpuBackend final : public Backend {
 
  private:
   BackendOptions options_;
+  CpuTimeline timeline_;
   std::string name_ = "cpu";
   std::string description_;
   std::unique_ptr<volume::Resampler> resampler_ = make_resampler(options_.threads);

@@ -42,8 +42,10 @@ constexpr int kApiVersion = 12000;
   GK_TEXTURE_CONSTANTS(X)                                                                   \
   X(kErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                         \
   X(kErrorNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3)                                    \
+  X(kErrorNotReady, CUDA_ERROR_NOT_READY, 600)                                              \
   X(kErrorStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34)                                         \
   X(kErrorNoDevice, CUDA_ERROR_NO_DEVICE, 100)                                              \
+  X(kCacheBytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                                     \
   X(kThreadsPerMultiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)      \
   X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                     \
   X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                     \
@@ -105,6 +107,7 @@ struct LaunchConfig {
   X(cuDevicePrimaryCtxRetain, ContextHandle*, int)                            \
   X(cuCtxPushCurrent, ContextHandle)                                          \
   X(cuCtxPopCurrent, ContextHandle*)                                          \
+  X(cuCtxSynchronize, )                                                       \
   X(cuStreamCreate, Stream*, unsigned)                                        \
   X(cuStreamDestroy, Stream)                                                  \
   X(cuStreamSynchronize, Stream)                                              \
@@ -112,6 +115,7 @@ struct LaunchConfig {
   X(cuEventCreate, Event*, unsigned)                                          \
   X(cuEventDestroy, Event)                                                    \
   X(cuEventRecord, Event, Stream)                                             \
+  X(cuEventQuery, Event)                                                      \
   X(cuEventSynchronize, Event)                                                \
   X(cuEventElapsedTime, float*, Event, Event)                                 \
   X(cuMemAlloc, DevicePointer*, std::size_t)                                  \

@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 
 from gk import _device, _host, _native, _resampling
-from gk._array import Array, empty
+from gk._array import Array
+from gk._creation import empty
 from gk._device import Device
 from gk._host import Shape
 from gk._resampling import ArgumentError, Operand
-
-# Below this many elements, one core is done before the trip to a GPU and back.
-_SMALLEST_TRIP = 1 << 16
 
 
 def source_of(input: Any) -> Operand:
@@ -64,7 +62,7 @@ class Call:
     @staticmethod
     def _device_for(elements: int) -> Device:
         current = _device.current()
-        if current._requested == "auto" and elements < _SMALLEST_TRIP:
+        if current._requested == "auto" and elements < _device.SMALLEST_TRIP:
             return _device.device("cpu")
         return current._resolved()
 

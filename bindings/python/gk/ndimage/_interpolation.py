@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from gk import _native, _resampling
-from gk._array import Array, as_shape
+from gk._array import Array
+from gk._indexing import as_shape
 from gk._resampling import ArgumentError, Floats, Operand, for_each_axis
 from gk.ndimage._call import Call, source_of
 
