@@ -11,6 +11,8 @@ add_library(gk_core STATIC
   backend/cpu/cpu_backend.cpp
   backend/cpu/cpu_fft.cpp
   backend/cpu/cpu_pointwise.cpp
+  backend/cpu/cpu_prefilter.cpp
+  backend/cpu/cpu_resampler.cpp
   backend/cpu/instruction_set.cpp
   backend/cpu/interpreter.cpp
   backend/cpu/lane_pass.cpp
@@ -21,6 +23,7 @@ add_library(gk_core STATIC
   backend/cuda/cuda_backend.cpp
   backend/cuda/cuda_fft.cpp
   backend/cuda/cuda_pointwise.cpp
+  backend/cuda/cuda_resampler.cpp
   backend/cuda/cuda_timeline.cpp
   backend/cuda/device.cpp
   backend/cuda/disk_cache.cpp
@@ -31,8 +34,10 @@ add_library(gk_core STATIC
   backend/cuda/kernel_source.cpp
   backend/cuda/library_search.cpp
   backend/cuda/pinned_pool.cpp
+  backend/cuda/resample_source.cpp
   backend/cuda/staging.cpp
   backend/cuda/tables.cpp
+  backend/cuda/texture_array.cpp
   backend/cuda/tracks.cpp
   backend/cuda/tuner.cpp
   buffer/buffer.cpp
@@ -69,6 +74,9 @@ add_library(gk_core STATIC
   program/partition.cpp
   program/program.cpp
   program/statement.cpp
+  volume/operands.cpp
+  volume/resampler.cpp
+  volume/volume.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/kernel_headers.cpp)
 set_source_files_properties(backend/cpu/cpu_pointwise.cpp backend/cpu/term_loops.cpp
                             PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math")
@@ -77,6 +85,8 @@ find_package(Threads REQUIRED)
 target_link_libraries(gk_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(gk_core PRIVATE $<$<BOOL:${WIN32}>:NOMINMAX WIN32_LEAN_AND_MEAN>)
 add_subdirectory(module)
+# The loops over a tile are worth vectorising, and rounded_product() must not be fused.
+set_source_files_properties(backend/cpu/cpu_resampler.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off")
 
 function(gk_add_lane_kernels name symbol bytes)
   add_library(gk_lanes_${name} OBJECT backend/cpu/lane_kernels.cpp)

@@ -21,3 +21,4 @@
 %include "gk/program.h"
 %include "gk/report.h"
 %include "gk/module.h"
+%include "gk/volume.h"

@@ -6,6 +6,7 @@
 #include "core/backend/timeline.hpp"
 #include "core/buffer/buffer.hpp"
 #include "core/program/statement.hpp"
+#include "core/volume/resampler.hpp"
 
 namespace gk {
 
@@ -69,6 +70,8 @@ class Backend {
 
   virtual std::vector<Step> compile(const program::Statement& statement, const program::ArrayNames& names,
                                     const CompileOptions& options) = 0;
+
+  virtual volume::Resampler& resampler() = 0;
 
   virtual void synchronize() = 0;
 

@@ -22,6 +22,7 @@
 #include "tests/standin/fibres.hpp"
 #include "tests/standin/streams.hpp"
 #include "tests/standin/twins.hpp"
+#include "tests/standin/textures.hpp"
 
 namespace gk::standin {
 namespace {
@@ -98,6 +99,8 @@ Result copy(void* to, const void* from, std::size_t bytes, DevicePointer on_devi
 /// The functions of driver_api.hpp.
 namespace api {
 
+using namespace textures;
+
 constexpr auto kNothing = [](auto...) -> Result { return 0; };
 constexpr auto kToken = [](auto* handle, auto...) { return give_token(handle); };
 constexpr auto cuInit = kNothing, cuStreamDestroy = kNothing, cuMemPoolDestroy = kNothing,
@@ -129,6 +132,11 @@ Result cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
                                   {kSharedPerBlock, shared_bytes_per_block()},
                                   {kDoubleSlowdown, turing ? 32 : 2},
                                   {kCacheBytes, setting("GK_STANDIN_CACHE_BYTES", 50 << 20)},
+                                  {kTexture2dWidth, 131072},
+                                  {kTexture2dHeight, 65536},
+                                  {kTexture3dWidth, 16384},
+                                  {kTexture3dHeight, 16384},
+                                  {kTexture3dDepth, 16384},
                                   {kHasMemoryPools, !turing},
                                   {kHasClusters, !turing}};
   return values.contains(attribute) ? give(value, values.at(attribute)) : kInvalidValue;

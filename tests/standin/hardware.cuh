@@ -65,4 +65,16 @@ void store_global(T* address, T value) {
   *aligned(address) = value;
 }
 
+template <class T>
+void start_copy_to_shared(T* to, const T* from) {
+  *to = *from;
+}
+
+inline void finish_copies_to_shared() {}
+
+inline float texture_fetch(Int64 texture, float x, float y, float z = 0.5F) {
+  const auto* source = reinterpret_cast<const standin::Texture*>(texture);
+  return source->fetch(source, x, y, z);
+}
+
 }  // namespace gk::kernels

@@ -6,7 +6,7 @@
 # Each name is listed once, in its import.
 # ruff: noqa: F401, I001
 # fmt: off
-from gk import _native, fft, signal
+from gk import _native, fft, ndimage, signal
 from gk._array import Array
 from gk._creation import (
     arange, asarray, asnumpy, empty, empty_like, empty_pinned, eye, full, full_like, linspace, meshgrid, ones,
@@ -35,6 +35,7 @@ from gk._manipulation import (
 from gk._module import Function, Kernel, Module, Variable, build, compile, load
 from gk._reductions import all, any, argmax, argmin, max, mean, min, prod, std, sum, var, vecdot
 from gk._streams import Stream
+from gk._volume import Volume
 # fmt: on
 
 __version__ = _native.gk_version()

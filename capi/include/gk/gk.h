@@ -22,5 +22,6 @@
 #include "gk/module.h"
 #include "gk/program.h"
 #include "gk/report.h"
+#include "gk/volume.h"
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/backend/cpu/cpu_fft.hpp"
 #include "core/backend/cpu/cpu_pointwise.hpp"
+#include "core/backend/cpu/cpu_resampler.hpp"
 #include "core/backend/cpu/cpu_timeline.hpp"
 #include "core/backend/cpu/lane_kernels.hpp"
 #include "core/buffer/host_copy.hpp"
@@ -51,6 +52,8 @@ class CpuBackend final : public Backend {
     return steps;
   }
 
+  volume::Resampler& resampler() override { return *resampler_; }
+
   void synchronize() override {}
   void trim() override {}
 
@@ -59,6 +62,7 @@ class CpuBackend final : public Backend {
   CpuTimeline timeline_;
   std::string name_ = "cpu";
   std::string description_;
+  std::unique_ptr<volume::Resampler> resampler_ = make_resampler(options_.threads);
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "core/backend/cuda/cuda_backend.hpp"
 
 #include "core/backend/cuda/cuda_pointwise.hpp"
+#include "core/backend/cuda/cuda_resampler.hpp"
 #include "core/backend/cuda/cuda_timeline.hpp"
 #include "core/backend/cuda/kernel_source.hpp"
 #include "core/backend/cuda/pinned_pool.hpp"
@@ -94,6 +95,8 @@ class CudaBackend final : public Backend {
     return steps;
   }
 
+  volume::Resampler& resampler() override { return *resampler_; }
+
   void synchronize() override { device_->synchronize(); }
 
   void trim() override {
@@ -126,6 +129,7 @@ class CudaBackend final : public Backend {
   KernelLibrary library_;
   HostLink link_;
   std::string name_;
+  std::unique_ptr<volume::Resampler> resampler_ = make_resampler(device_, library_);
 };
 
 }  // namespace
