@@ -11,7 +11,8 @@ from pathlib import Path
 import gk
 from benchmarks import report, start_up, suite, wall_clock
 
-_GROUPS = [*suite.RESIDENT, "host", "call", "cpu", "start"]
+_LINEAR_ALGEBRA = ["matmul", "dense", "solve"]
+_GROUPS = [*suite.RESIDENT, "host", "call", "cpu", "start", *_LINEAR_ALGEBRA]
 
 
 def _arguments() -> argparse.Namespace:
@@ -47,6 +48,10 @@ def main() -> int:
     ):
         if group in arguments.groups:
             results += map(measure, cases)
+    for group in filter(_LINEAR_ALGEBRA.__contains__, arguments.groups):
+        from benchmarks import linear_algebra
+
+        results += linear_algebra.GROUPS[group]()
     report.print_table(results)
     if arguments.json:
         saved = {"hardware": hardware, "results": [dataclasses.asdict(result) for result in results]}

@@ -115,4 +115,7 @@ TARGETS = {
     "host": 5.0,
     "call": 1.0,
     "cpu": 1.5,
+    "matmul": 0.95,
+    "dense": 0.95,
+    "solve": 5.0,
 }

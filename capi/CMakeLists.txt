@@ -1,4 +1,5 @@
 add_library(gk SHARED src/boundary.cpp src/buffer.cpp src/context.cpp src/fft.cpp)
+target_sources(gk PRIVATE src/linalg.cpp src/sparse.cpp)
 add_library(gk::gk ALIAS gk)
 target_include_directories(gk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -73,3 +73,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   gk_add_lane_kernels(avx512 kAvx512 64 -mavx512f -mavx512dq -mfma)
   set_source_files_properties(backend/cpu/instruction_set.cpp PROPERTIES COMPILE_DEFINITIONS GK_HAS_X86_KERNELS)
 endif()
+
+include(linalg/sources.cmake)

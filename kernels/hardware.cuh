@@ -29,6 +29,15 @@ GK_INLINE void* shared_memory() {
 
 GK_INLINE void block_barrier() { __syncthreads(); }
 
+/// One thread of each block calls this. The last to do so sees what the others wrote before they did, and
+/// leaves the count at zero again.
+GK_INLINE bool is_last_block(unsigned* count) {
+  __threadfence();
+  const bool last = atomicInc(count, gridDim.x - 1) == gridDim.x - 1;
+  if (last) __threadfence();
+  return last;
+}
+
 GK_INLINE void cluster_barrier() {
   asm volatile("barrier.cluster.arrive.aligned;\n\tbarrier.cluster.wait.aligned;" ::: "memory");
 }

@@ -17,3 +17,5 @@
 %include "gk/context.h"
 %include "gk/buffer.h"
 %include "gk/fft.h"
+%include "gk/linalg.h"
+%include "gk/sparse.h"

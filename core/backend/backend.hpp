@@ -8,6 +8,10 @@
 
 namespace gk {
 
+namespace linalg {
+class Engine;
+}
+
 struct BackendOptions {
   int threads = 1;
   int64_t workspace_limit = 0;
@@ -60,6 +64,8 @@ class Backend {
 
   virtual std::unique_ptr<CompiledFft> compile(const fft::Transform& transform,
                                                const CompileOptions& options) = 0;
+
+  virtual linalg::Engine& linalg() = 0;
 
   virtual void synchronize() = 0;
 

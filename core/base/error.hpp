@@ -19,6 +19,12 @@ enum class Status {
   device_poisoned = 8,
   forked = 9,
   internal = 10,
+  singular = 20,
+  not_positive_definite = 21,
+  not_finite = 22,
+  not_converged = 23,
+  breakdown = 24,
+  index_out_of_range = 25,
 };
 
 class Error : public std::runtime_error {

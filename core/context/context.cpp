@@ -82,7 +82,17 @@ Backend& Context::backend_for_host_work(int64_t elements) {
 
 Backend& Context::backend_so_far() { return chosen_ != nullptr ? *chosen_ : *cpu_; }
 
-const char* Context::warning() const { return chosen_ != nullptr ? warning_.c_str() : ""; }
+Backend* Context::fall_back(std::string_view work, std::string_view reason) {
+  if (!automatic_) return nullptr;
+  const std::lock_guard lock(choosing_);
+  if (warning_.empty()) warning_ = concat("gk is using the CPU for ", work, " on host arrays: ", reason);
+  return cpu_.get();
+}
+
+const char* Context::warning() const {
+  const std::lock_guard lock(choosing_);
+  return warning_.empty() ? "" : warning_.c_str();
+}
 
 Buffer Context::allocate(Layout layout, Memory memory) {
   Backend& owner = memory == Memory::host ? backend_for_host_work(layout.count()) : backend();

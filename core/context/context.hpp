@@ -29,6 +29,11 @@ class Context {
   /// The device if it has been chosen, and otherwise the CPU.
   Backend& backend_so_far();
 
+  Backend& cpu() { return *cpu_; }
+
+  /// The CPU, with a warning, for `work` on host arrays that the GPU cannot do. Null if the GPU was named.
+  Backend* fall_back(std::string_view work, std::string_view reason);
+
   /// Why "auto" passed over a GPU that is present; empty if it did not.
   [[nodiscard]] const char* warning() const;
 
@@ -47,7 +52,7 @@ class Context {
   std::shared_ptr<Backend> cpu_;
   std::shared_ptr<Backend> gpu_;
   std::string warning_;
-  std::mutex choosing_;
+  mutable std::mutex choosing_;
   std::atomic<Backend*> chosen_{nullptr};
 };
 

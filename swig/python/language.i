@@ -61,8 +61,8 @@ static int read_integers(PyObject* tuple, int64_t* values) {
 static void release_##Type(PyObject* capsule) { Type##_release((Type*)PyCapsule_GetPointer(capsule, #Type)); }
 %}
 %typemap(in) Type* {
-  $1 = (Type*)PyCapsule_GetPointer($input, #Type);
-  if (!$1) SWIG_fail;
+  $1 = $input == Py_None ? NULL : (Type*)PyCapsule_GetPointer($input, #Type);
+  if (!$1 && $input != Py_None) SWIG_fail;
 }
 %gk_result(Type**, Type*, PyCapsule_New(*$1, #Type, release_##Type))
 %enddef
@@ -125,3 +125,5 @@ static void release_##Type(PyObject* capsule) { Type##_release((Type*)PyCapsule_
   }
   $1 = &options;
 }
+
+%include "linalg.i"

@@ -1,6 +1,6 @@
 find_path(GK_CUDA_INCLUDE nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
 if(GK_CUDA_INCLUDE AND EXISTS ${GK_CUDA_INCLUDE}/cuda.h)
-  add_executable(gk_declaration_tests declarations_test.cpp)
+  add_executable(gk_declaration_tests declarations_test.cpp library_declarations_test.cpp)
   target_include_directories(gk_declaration_tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(gk_declaration_tests SYSTEM PRIVATE ${GK_CUDA_INCLUDE})
   target_link_libraries(gk_declaration_tests PRIVATE GTest::gtest_main)

@@ -46,6 +46,7 @@ TEST(Declarations, ConstantsHaveTheToolkitsValues) {
 TEST(Declarations, StructsHaveTheToolkitsLayouts) {
   EXPECT_EQ(offsetof(PoolProperties, location_type), offsetof(CUmemPoolProps, location));
   EXPECT_EQ(offsetof(PoolProperties, security_attributes), offsetof(CUmemPoolProps, win32SecurityAttributes));
+  EXPECT_EQ(offsetof(KernelNode, parameters), offsetof(CUDA_KERNEL_NODE_PARAMS, kernelParams));
   EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
   EXPECT_EQ(offsetof(LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
   EXPECT_EQ(offsetof(LaunchConfig, shared_bytes), offsetof(CUlaunchConfig, sharedMemBytes));

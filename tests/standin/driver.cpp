@@ -15,6 +15,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "tests/standin/compiler.hpp"
 #include "tests/standin/fibres.hpp"
@@ -211,6 +212,34 @@ Result cuLaunchKernelEx(const LaunchConfig* config, Function function, void** pa
   if (config->grid[0] == 0 || config->block[0] > 1024) return kInvalidValue;
   return run_grid(reinterpret_cast<KernelEntry>(function), parameters[0], *config) ? 0 : kLaunchFailed;
 }
+
+/// A graph is a chain of launches, whose one parameter its owner keeps alive.
+using Chain = std::vector<std::pair<KernelNode, void*>>;
+
+Result cuGraphCreate(GraphHandle* graph, unsigned /*flags*/) {
+  return give(graph, static_cast<void*>(new Chain));
+}
+Result cuGraphAddKernelNode(GraphNode* node, GraphHandle graph, const GraphNode* /*before*/,
+                            std::size_t /*count*/, const KernelNode* launch) {
+  reinterpret_cast<Chain*>(graph)->emplace_back(*launch, launch->parameters[0]);
+  return give_token(node);
+}
+Result cuGraphInstantiateWithFlags(GraphExecutable* executable, GraphHandle graph,
+                                   unsigned long long /*flags*/) {
+  return give(executable, static_cast<void*>(new Chain(*reinterpret_cast<Chain*>(graph))));
+}
+Result cuGraphLaunch(GraphExecutable executable, Stream /*stream*/) {
+  for (auto& [node, parameter] : *reinterpret_cast<Chain*>(executable)) {
+    const LaunchConfig config{{node.grid[0]}, {node.block[0]}, node.shared_bytes};
+    if (const Result result = cuLaunchKernelEx(&config, node.function, &parameter, nullptr)) return result;
+  }
+  return 0;
+}
+constexpr auto cuGraphDestroy = [](void* graph) -> Result {
+  delete static_cast<Chain*>(graph);
+  return 0;
+};
+constexpr auto cuGraphExecDestroy = cuGraphDestroy;
 
 }  // namespace api
 

@@ -26,6 +26,8 @@ inline void* shared_memory() { return running->shared; }
 
 inline void block_barrier() { running->wait(standin::Barrier::block); }
 
+inline bool is_last_block(unsigned* count) { return (*count = (*count + 1) % block_count()) == 0; }
+
 inline void cluster_barrier() { running->wait(standin::Barrier::cluster); }
 
 inline void cluster_rendezvous() { cluster_barrier(); }

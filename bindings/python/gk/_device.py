@@ -18,6 +18,7 @@ class Device:
 
     def __init__(self, requested: str) -> None:
         self._requested = requested
+        self._has_warned = False
         self._contexts: dict[None, _native.Context] = {}
 
     @functools.cached_property
@@ -30,9 +31,13 @@ class Device:
     def name(self) -> str:
         """Either "cpu" or "cuda:N". For "auto" it is the device that was chosen."""
         name = _native.gk_context_get_device(self._context)
-        if warning := _native.gk_context_get_warning(self._context):
-            warnings.warn(warning, RuntimeWarning, stacklevel=3)
+        self._pass_on_warning()
         return name
+
+    def _pass_on_warning(self) -> None:
+        if not self._has_warned and (warning := _native.gk_context_get_warning(self._context)):
+            self._has_warned = True
+            warnings.warn(warning, RuntimeWarning, stacklevel=4)
 
     @property
     def description(self) -> str:

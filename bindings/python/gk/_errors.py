@@ -1,5 +1,7 @@
 """The exceptions that the C API's statuses become."""
 
+from numpy.linalg import LinAlgError
+
 from gk import _native
 
 
@@ -19,6 +21,14 @@ class CompilationError(Error):
     """A kernel did not compile."""
 
 
+class NotConvergedError(LinAlgError):
+    """An iteration ran out of steps."""
+
+
+class BreakdownError(LinAlgError):
+    """An iteration could not go on."""
+
+
 _TYPES: dict[int, type[Exception]] = {
     _native.GK_ERROR_INVALID_ARGUMENT: ValueError,
     _native.GK_ERROR_UNSUPPORTED_TYPE: TypeError,
@@ -29,6 +39,12 @@ _TYPES: dict[int, type[Exception]] = {
     _native.GK_ERROR_DEVICE: DeviceError,
     _native.GK_ERROR_DEVICE_POISONED: DeviceError,
     _native.GK_ERROR_FORKED: DeviceError,
+    _native.GK_ERROR_SINGULAR: LinAlgError,
+    _native.GK_ERROR_NOT_POSITIVE_DEFINITE: LinAlgError,
+    _native.GK_ERROR_NOT_FINITE: LinAlgError,
+    _native.GK_ERROR_NOT_CONVERGED: NotConvergedError,
+    _native.GK_ERROR_BREAKDOWN: BreakdownError,
+    _native.GK_ERROR_INDEX_OUT_OF_RANGE: ValueError,
 }
 
 

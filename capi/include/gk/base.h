@@ -48,7 +48,16 @@ enum {
   /** The GPU was used in the child of a fork, after the parent had started CUDA. */
   GK_ERROR_FORKED = 9,
   /** A fault in gk. */
-  GK_ERROR_INTERNAL = 10
+  GK_ERROR_INTERNAL = 10,
+  GK_ERROR_SINGULAR = 20,
+  GK_ERROR_NOT_POSITIVE_DEFINITE = 21,
+  /** A solver's input holds a NaN or an infinity, or an iteration has overflowed. */
+  GK_ERROR_NOT_FINITE = 22,
+  GK_ERROR_NOT_CONVERGED = 23,
+  /** An iterative method cannot go on, as happens with a singular matrix. */
+  GK_ERROR_BREAKDOWN = 24,
+  /** An index of a sparse matrix. */
+  GK_ERROR_INDEX_OUT_OF_RANGE = 25
 };
 
 /** The message of the last call that failed on this thread, or "". It is valid until the next one fails. */

@@ -17,5 +17,7 @@
 #include "gk/buffer.h"
 #include "gk/context.h"
 #include "gk/fft.h"
+#include "gk/linalg.h"
+#include "gk/sparse.h"
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/backend/cpu/cpu_fft.hpp"
 #include "core/backend/cpu/lane_kernels.hpp"
+#include "core/backend/cpu/linalg/cpu_engine.hpp"
 #include "core/buffer/host_copy.hpp"
 
 namespace gk::cpu {
@@ -37,6 +38,8 @@ class CpuBackend final : public Backend {
     return compile_fft(transform, options.threads, options_.workspace_limit);
   }
 
+  linalg::Engine& linalg() override { return *linalg_; }
+
   void synchronize() override {}
   void trim() override {}
 
@@ -44,6 +47,7 @@ class CpuBackend final : public Backend {
   BackendOptions options_;
   std::string name_ = "cpu";
   std::string description_;
+  std::unique_ptr<linalg::Engine> linalg_ = make_engine(*this, options_.threads);
 };
 
 }  // namespace

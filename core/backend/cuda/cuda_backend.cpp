@@ -1,6 +1,7 @@
 #include "core/backend/cuda/cuda_backend.hpp"
 
 #include "core/backend/cuda/kernel_source.hpp"
+#include "core/backend/cuda/linalg/cuda_engine.hpp"
 #include "core/backend/cuda/pinned_pool.hpp"
 #include "core/backend/cuda/staging.hpp"
 #include "core/backend/cuda/tuner.hpp"
@@ -81,6 +82,8 @@ class CudaBackend final : public Backend {
     }
   }
 
+  linalg::Engine& linalg() override { return linalg_; }
+
   void synchronize() override { device_->synchronize(); }
 
   void trim() override {
@@ -112,6 +115,7 @@ class CudaBackend final : public Backend {
   KernelLibrary library_;
   HostLink link_;
   std::string name_;
+  CudaEngine linalg_{*this, device_, library_};
 };
 
 }  // namespace

@@ -18,6 +18,9 @@ struct CUevent_st;
 struct CUmod_st;
 struct CUfunc_st;
 struct CUmemPoolHandle_st;
+struct CUgraph_st;
+struct CUgraphNode_st;
+struct CUgraphExec_st;
 struct _nvrtcProgram;  // NOLINT(bugprone-reserved-identifier)
 
 namespace gk::cuda {
@@ -30,6 +33,9 @@ using Event = CUevent_st*;
 using Module = CUmod_st*;
 using Function = CUfunc_st*;
 using MemoryPool = CUmemPoolHandle_st*;
+using GraphHandle = CUgraph_st*;
+using GraphNode = CUgraphNode_st*;
+using GraphExecutable = CUgraphExec_st*;
 using Program = _nvrtcProgram*;
 
 /// CUDA 12.0, whose signatures these are. A driver serves each version's own.
@@ -90,47 +96,62 @@ struct LaunchConfig {
   unsigned attribute_count = 0;
 };
 
+struct KernelNode {
+  Function function = nullptr;
+  unsigned grid[3] = {1, 1, 1};
+  unsigned block[3] = {1, 1, 1};
+  unsigned shared_bytes = 0;
+  void** parameters = nullptr;
+  void* unused[3] = {};
+};
+
 // X(name, parameters...). Each returns a Result.
-#define GK_DRIVER_FUNCTIONS(X)                                                \
-  X(cuInit, unsigned)                                                         \
-  X(cuGetErrorName, Result, const char**)                                     \
-  X(cuDeviceGetCount, int*)                                                   \
-  X(cuDeviceGet, int*, int)                                                   \
-  X(cuDeviceGetName, char*, int, int)                                         \
-  X(cuDeviceGetAttribute, int*, int, int)                                     \
-  X(cuDeviceTotalMem, std::size_t*, int)                                      \
-  X(cuDevicePrimaryCtxRetain, ContextHandle*, int)                            \
-  X(cuCtxPushCurrent, ContextHandle)                                          \
-  X(cuCtxPopCurrent, ContextHandle*)                                          \
-  X(cuStreamCreate, Stream*, unsigned)                                        \
-  X(cuStreamDestroy, Stream)                                                  \
-  X(cuStreamSynchronize, Stream)                                              \
-  X(cuStreamWaitEvent, Stream, Event, unsigned)                               \
-  X(cuEventCreate, Event*, unsigned)                                          \
-  X(cuEventDestroy, Event)                                                    \
-  X(cuEventRecord, Event, Stream)                                             \
-  X(cuEventSynchronize, Event)                                                \
-  X(cuEventElapsedTime, float*, Event, Event)                                 \
-  X(cuMemAlloc, DevicePointer*, std::size_t)                                  \
-  X(cuMemFree, DevicePointer)                                                 \
-  X(cuMemPoolCreate, MemoryPool*, const PoolProperties*)                      \
-  X(cuMemPoolDestroy, MemoryPool)                                             \
-  X(cuMemPoolSetAttribute, MemoryPool, int, void*)                            \
-  X(cuMemPoolTrimTo, MemoryPool, std::size_t)                                 \
-  X(cuMemAllocFromPoolAsync, DevicePointer*, std::size_t, MemoryPool, Stream) \
-  X(cuMemFreeAsync, DevicePointer, Stream)                                    \
-  X(cuMemHostRegister, void*, std::size_t, unsigned)                          \
-  X(cuMemHostUnregister, void*)                                               \
-  X(cuMemcpyHtoDAsync, DevicePointer, const void*, std::size_t, Stream)       \
-  X(cuMemcpyDtoHAsync, void*, DevicePointer, std::size_t, Stream)             \
-  X(cuMemcpyDtoDAsync, DevicePointer, DevicePointer, std::size_t, Stream)     \
-  X(cuMemsetD8Async, DevicePointer, unsigned char, std::size_t, Stream)       \
-  X(cuPointerGetAttribute, void*, int, DevicePointer)                         \
-  X(cuModuleLoadData, Module*, const void*)                                   \
-  X(cuModuleUnload, Module)                                                   \
-  X(cuModuleGetFunction, Function*, Module, const char*)                      \
-  X(cuFuncSetAttribute, Function, int, int)                                   \
-  X(cuOccupancyMaxActiveClusters, int*, Function, const LaunchConfig*)        \
+#define GK_DRIVER_FUNCTIONS(X)                                                                       \
+  X(cuInit, unsigned)                                                                                \
+  X(cuGetErrorName, Result, const char**)                                                            \
+  X(cuDeviceGetCount, int*)                                                                          \
+  X(cuDeviceGet, int*, int)                                                                          \
+  X(cuDeviceGetName, char*, int, int)                                                                \
+  X(cuDeviceGetAttribute, int*, int, int)                                                            \
+  X(cuDeviceTotalMem, std::size_t*, int)                                                             \
+  X(cuDevicePrimaryCtxRetain, ContextHandle*, int)                                                   \
+  X(cuCtxPushCurrent, ContextHandle)                                                                 \
+  X(cuCtxPopCurrent, ContextHandle*)                                                                 \
+  X(cuStreamCreate, Stream*, unsigned)                                                               \
+  X(cuStreamDestroy, Stream)                                                                         \
+  X(cuStreamSynchronize, Stream)                                                                     \
+  X(cuStreamWaitEvent, Stream, Event, unsigned)                                                      \
+  X(cuEventCreate, Event*, unsigned)                                                                 \
+  X(cuEventDestroy, Event)                                                                           \
+  X(cuEventRecord, Event, Stream)                                                                    \
+  X(cuEventSynchronize, Event)                                                                       \
+  X(cuEventElapsedTime, float*, Event, Event)                                                        \
+  X(cuMemAlloc, DevicePointer*, std::size_t)                                                         \
+  X(cuMemFree, DevicePointer)                                                                        \
+  X(cuMemPoolCreate, MemoryPool*, const PoolProperties*)                                             \
+  X(cuMemPoolDestroy, MemoryPool)                                                                    \
+  X(cuMemPoolSetAttribute, MemoryPool, int, void*)                                                   \
+  X(cuMemPoolTrimTo, MemoryPool, std::size_t)                                                        \
+  X(cuMemAllocFromPoolAsync, DevicePointer*, std::size_t, MemoryPool, Stream)                        \
+  X(cuMemFreeAsync, DevicePointer, Stream)                                                           \
+  X(cuMemHostRegister, void*, std::size_t, unsigned)                                                 \
+  X(cuMemHostUnregister, void*)                                                                      \
+  X(cuMemcpyHtoDAsync, DevicePointer, const void*, std::size_t, Stream)                              \
+  X(cuMemcpyDtoHAsync, void*, DevicePointer, std::size_t, Stream)                                    \
+  X(cuMemcpyDtoDAsync, DevicePointer, DevicePointer, std::size_t, Stream)                            \
+  X(cuMemsetD8Async, DevicePointer, unsigned char, std::size_t, Stream)                              \
+  X(cuPointerGetAttribute, void*, int, DevicePointer)                                                \
+  X(cuGraphCreate, GraphHandle*, unsigned)                                                           \
+  X(cuGraphDestroy, GraphHandle)                                                                     \
+  X(cuGraphAddKernelNode, GraphNode*, GraphHandle, const GraphNode*, std::size_t, const KernelNode*) \
+  X(cuGraphInstantiateWithFlags, GraphExecutable*, GraphHandle, unsigned long long)                  \
+  X(cuGraphExecDestroy, GraphExecutable)                                                             \
+  X(cuGraphLaunch, GraphExecutable, Stream)                                                          \
+  X(cuModuleLoadData, Module*, const void*)                                                          \
+  X(cuModuleUnload, Module)                                                                          \
+  X(cuModuleGetFunction, Function*, Module, const char*)                                             \
+  X(cuFuncSetAttribute, Function, int, int)                                                          \
+  X(cuOccupancyMaxActiveClusters, int*, Function, const LaunchConfig*)                               \
   X(cuLaunchKernelEx, const LaunchConfig*, Function, void**, void**)
 
 #define GK_NVRTC_FUNCTIONS(X)                                                                            \

@@ -21,6 +21,8 @@ class Kernel {
   /// False if the GPU has no room for a cluster of this size, as when it is partitioned.
   [[nodiscard]] bool fits() const;
 
+  [[nodiscard]] Function function() const { return function_; }
+
   /// Queues it on the device's stream. The device's context is current.
   void launch(int64_t blocks, const void* arguments) const;
 

@@ -1,0 +1,71 @@
+"""The arrays of a call of linear algebra: where it runs, and what kind of array comes back."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gk import _device, _host, _native
+from gk._array import Array, empty
+from gk._device import Device
+from gk._host import HostArray, Shape
+
+Operand = Array | HostArray
+
+
+def operand(x: Any) -> Operand:
+    """Every input comes through here."""
+    return x if isinstance(x, Array) else _host.addressable(x)
+
+
+def floating_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    """The type of a solver's result. As in numpy.linalg, an integer asks for double precision."""
+    return np.result_type(np.float32, *(dtype if dtype.kind in "fc" else np.float64 for dtype in dtypes))
+
+
+def batch_shape(a: Shape, b: Shape) -> Shape:
+    """The batch that two arrays of matrices broadcast to. If they do not, the library says why."""
+    a, b = a[:-2], b[:-2]
+    rank = max(len(a), len(b))
+    pairs = zip((1,) * (rank - len(a)) + a, (1,) * (rank - len(b)) + b, strict=True)
+    return tuple(y if x == 1 else x for x, y in pairs)
+
+
+class Call:
+    """Work runs where its gk.Arrays are, and then gives gk.Arrays. Otherwise it gives NumPy arrays."""
+
+    __slots__ = ("_gives_arrays", "device")
+
+    def __init__(self, *operands: Operand | None, device: Device | None = None) -> None:
+        self._gives_arrays = False
+        for x in operands:
+            if isinstance(x, Array):
+                if device is not None and x._device is not device:
+                    raise ValueError(
+                        f"one operand is on {device.name} and another on {x._device.name}. "
+                        "Move one with gk.asarray(x, device=...)."
+                    )
+                device = x._device
+                self._gives_arrays = True
+        self.device = device or _device.current()
+
+    def __enter__(self) -> Call:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._gives_arrays:
+            self.device._pass_on_warning()
+
+    def buffer(self, x: Operand) -> _native.Buffer:
+        """`x` must outlive the buffer."""
+        return x._buffer if isinstance(x, Array) else _host.wrap(self.device, x)
+
+    def optional(self, x: Operand | None) -> _native.Buffer | None:
+        return None if x is None else self.buffer(x)
+
+    def empty(self, shape: Shape, dtype: np.dtype[Any]) -> Operand:
+        if self._gives_arrays:
+            return empty(shape, dtype=dtype, device=self.device)
+        return _host.empty_result(self.device, shape, dtype, math.prod(shape))

@@ -1,0 +1,203 @@
+"""Dense linear algebra, as `numpy.linalg`, on batches of real or complex matrices in any layout.
+
+Each function waits for the device, and raises LinAlgError for an input that holds a NaN or an infinity.
+"""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from gk import _native
+from gk._array import asnumpy
+from gk._host import Shape
+from gk._operands import Call, Operand, batch_shape, floating_type, operand
+
+__all__ = [
+    "LinAlgError",
+    "cholesky",
+    "eigh",
+    "eigvalsh",
+    "inv",
+    "lstsq",
+    "lu_factor",
+    "lu_solve",
+    "qr",
+    "solve",
+    "svd",
+]
+
+
+class QRResult(NamedTuple):
+    Q: Any
+    R: Any
+
+
+class SVDResult(NamedTuple):
+    U: Any
+    S: Any
+    Vh: Any
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Any
+    eigenvectors: Any
+
+
+def _matrices(given: Any, *, square: bool = False) -> Operand:
+    a = operand(given)
+    if a.ndim < 2:
+        raise LinAlgError(f"a has shape {a.shape}, but must have at least two dimensions.")
+    if square and a.shape[-1] != a.shape[-2]:
+        raise LinAlgError(f"a has shape {a.shape}, but its last two dimensions must be square.")
+    return a
+
+
+def _solution_shape(a: Shape, b: Shape) -> Shape:
+    return batch_shape(a, b) + a[-1:] + (b[-1:] if len(b) > 1 else ())
+
+
+def _real(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(dtype.char.lower())
+
+
+def solve(a: Any, b: Any) -> Any:
+    """The `x` of `a @ x = b`. `b` is one vector, or matrices whose batch is broadcast against `a`'s."""
+    a, b = _matrices(a, square=True), operand(b)
+    with Call(a, b) as call:
+        x = call.empty(_solution_shape(a.shape, b.shape), floating_type(a.dtype, b.dtype))
+        _native.gk_linalg_solve(call.buffer(a), call.buffer(b), call.buffer(x))
+    return x
+
+
+def inv(a: Any) -> Any:
+    """The inverse. `solve` is faster and more accurate than multiplying by it."""
+    a = _matrices(a, square=True)
+    with Call(a) as call:
+        inverse = call.empty(a.shape, floating_type(a.dtype))
+        _native.gk_linalg_inv(call.buffer(a), call.buffer(inverse))
+    return inverse
+
+
+def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[Any, Any, Any, Any]:
+    """The shortest least-squares solution, the squared residuals, the rank and the singular values.
+
+    Unlike NumPy's it takes batches. The residuals are empty unless every matrix is tall and of full rank.
+    """
+    a, b = _matrices(a), operand(b)
+    *batch, m, n = a.shape
+    if b.ndim == 0 or b.shape[-2:][0] != m:
+        raise LinAlgError(f"shapes {a.shape} and {b.shape} do not match: b must have {m} rows.")
+    dtype = floating_type(a.dtype, b.dtype)
+    if rcond is None:
+        rcond = -1
+    elif rcond < 0:
+        rcond = float(np.finfo(dtype).eps)
+    with Call(a, b) as call:
+        x = call.empty(_solution_shape(a.shape, b.shape), dtype)
+        sides = b.shape[-1] if b.ndim > 1 else 1
+        residuals = call.empty((*batch_shape(a.shape, b.shape), sides), _real(dtype)) if m > n else None
+        ranks = call.empty(tuple(batch), np.dtype(np.int64))
+        s = call.empty((*batch, min(m, n)), _real(dtype))
+        _native.gk_linalg_lstsq(
+            call.buffer(a), call.buffer(b), float(rcond), call.buffer(x),
+            call.optional(residuals), call.buffer(ranks), call.buffer(s),
+        )  # fmt: skip
+        host_ranks = asnumpy(ranks)
+        if residuals is None or (host_ranks < n).any():
+            residuals = call.empty((0,), _real(dtype))
+    return x, residuals, ranks if batch else host_ranks[()], s
+
+
+def cholesky(a: Any, /, *, upper: bool = False) -> Any:
+    """The lower triangular `L` of `L @ L.conj().T = a`, or its adjoint. Only that triangle is read."""
+    a = _matrices(a, square=True)
+    with Call(a) as call:
+        factor = call.empty(a.shape, floating_type(a.dtype))
+        triangle = _native.GK_UPPER if upper else _native.GK_LOWER
+        _native.gk_linalg_cholesky(call.buffer(a), triangle, call.buffer(factor))
+    return factor
+
+
+def qr(a: Any, mode: str = "reduced") -> Any:
+    """`Q` with orthonormal columns and upper triangular `R`. `mode` is "reduced", "complete" or "r"."""
+    if mode not in ("reduced", "complete", "r"):
+        raise ValueError(f'mode is {mode!r}, but must be "reduced", "complete" or "r".')
+    a = _matrices(a)
+    *batch, m, n = a.shape
+    k = m if mode == "complete" else min(m, n)
+    dtype = floating_type(a.dtype)
+    with Call(a) as call:
+        q = None if mode == "r" else call.empty((*batch, m, k), dtype)
+        r = call.empty((*batch, k, n), dtype)
+        _native.gk_linalg_qr(call.buffer(a), call.optional(q), call.buffer(r))
+    return r if q is None else QRResult(q, r)
+
+
+def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Any:
+    """`U`, `S` and `Vh`, or `S` alone, with the largest singular value first. `hermitian` has no effect."""
+    a = _matrices(a)
+    *batch, m, n = a.shape
+    k = min(m, n)
+    dtype = floating_type(a.dtype)
+    with Call(a) as call:
+        s = call.empty((*batch, k), _real(dtype))
+        u = call.empty((*batch, m, m if full_matrices else k), dtype) if compute_uv else None
+        vh = call.empty((*batch, n if full_matrices else k, n), dtype) if compute_uv else None
+        _native.gk_linalg_svd(call.buffer(a), call.optional(u), call.buffer(s), call.optional(vh))
+    return SVDResult(u, s, vh) if compute_uv else s
+
+
+def _eigh(given: Any, uplo: str, *, with_vectors: bool) -> EighResult:
+    if uplo not in ("L", "U", "l", "u"):
+        raise ValueError(f'UPLO is {uplo!r}, but must be "L" or "U".')
+    a = _matrices(given, square=True)
+    dtype = floating_type(a.dtype)
+    with Call(a) as call:
+        values = call.empty(a.shape[:-1], _real(dtype))
+        vectors = call.empty(a.shape, dtype) if with_vectors else None
+        triangle = _native.GK_UPPER if uplo in "Uu" else _native.GK_LOWER
+        _native.gk_linalg_eigh(call.buffer(a), triangle, call.buffer(values), call.optional(vectors))
+    return EighResult(values, vectors)
+
+
+def eigh(a: Any, UPLO: str = "L") -> EighResult:
+    """The ascending eigenvalues of a Hermitian matrix, and its eigenvectors as columns."""
+    return _eigh(a, UPLO, with_vectors=True)
+
+
+def eigvalsh(a: Any, UPLO: str = "L") -> Any:
+    """The eigenvalues of `eigh` alone, which is faster."""
+    return _eigh(a, UPLO, with_vectors=False).eigenvalues
+
+
+class _Lu:
+    """What `lu_factor` returns. Its factors stay on the device, in that device's own form."""
+
+    def __init__(self, a: Operand) -> None:
+        self.device = Call(a).device._resolved()
+        self.shape = a.shape
+        self.dtype = floating_type(a.dtype)
+        self.factors = _native.gk_linalg_factor(Call(device=self.device).buffer(a))
+
+    def __repr__(self) -> str:
+        return f"<LU factors of shape {self.shape} and type {self.dtype}, on {self.device.name}>"
+
+
+def lu_factor(a: Any) -> _Lu:
+    """Factorises square matrices for `lu_solve`. Unlike SciPy's, the result is opaque."""
+    return _Lu(_matrices(a, square=True))
+
+
+def lu_solve(lu_and_piv: _Lu, b: Any, trans: int = 0) -> Any:
+    """As `solve`, in the precision of the factors. `trans` is 1 for the transpose, and 2 for the adjoint."""
+    lu, b = lu_and_piv, operand(b)
+    if not isinstance(lu, _Lu):
+        raise TypeError(f"the factors must come from gk.linalg.lu_factor, not be a {type(lu).__name__}.")
+    with Call(b, device=lu.device) as call:
+        x = call.empty(_solution_shape(lu.shape, b.shape), floating_type(lu.dtype, b.dtype))
+        _native.gk_factors_solve(lu.factors, operator.index(trans), call.buffer(b), call.buffer(x))
+    return x

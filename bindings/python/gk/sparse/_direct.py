@@ -1,0 +1,47 @@
+"""Direct solvers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from gk import _native
+from gk._operands import Call, Operand, floating_type
+from gk.sparse._matrix import csr_array, dense, for_one_call, vector_buffer
+
+
+def _right_side(a: csr_array, given: Any) -> Operand:
+    b = dense(given, "b")
+    if b.ndim not in (1, 2) or b.shape[0] != a.shape[0]:
+        raise ValueError(f"shapes {a.shape} and {b.shape} do not match: b must have {a.shape[0]} rows.")
+    return b
+
+
+def factorized(A: Any) -> Callable[[Any], Any]:
+    """Factorises `A`, and returns a function that solves for a vector or a matrix of right-hand sides."""
+    a = csr_array(A)
+    factors = _native.gk_sparse_factor(a._handle)
+
+    def solve(b: Any) -> Any:
+        b = _right_side(a, b)
+        with Call(b, device=a._device) as call:
+            x = call.empty(b.shape, floating_type(a.dtype, b.dtype))
+            _native.gk_factors_solve(factors, _native.GK_NO_TRANSPOSE, call.buffer(b), call.buffer(x))
+        return x
+
+    return solve
+
+
+def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
+    """The `x` of `A @ x = b`, for a dense `b`. A singular matrix is a LinAlgError, where SciPy gives NaNs.
+
+    gk chooses its own ordering and method, so the last two arguments have no effect.
+    """
+    b = dense(b, "b")
+    a = for_one_call(A, Call(b).device)
+    b = _right_side(a, b)
+    with Call(b, device=a._device) as call:
+        x = call.empty(b.shape[:1] if b.shape[1:] == (1,) else b.shape, floating_type(a.dtype, b.dtype))
+        factors = _native.gk_sparse_factor(a._handle)
+        _native.gk_factors_solve(factors, _native.GK_NO_TRANSPOSE, vector_buffer(call, b), call.buffer(x))
+    return x

@@ -1,0 +1,21 @@
+// Linear algebra on the host's cores.
+#pragma once
+
+#include "core/linalg/engine.hpp"
+
+namespace gk::cpu {
+
+std::unique_ptr<linalg::Engine> make_engine(Backend& backend, int threads);
+
+// The parts of the engine that have files of their own. linalg::Engine describes them.
+
+void transfer(DType from, DType to, const linalg::TransferArguments& arguments, int threads);
+
+void multiply(DType dtype, const linalg::Product& product, int threads);
+
+void multiply(const linalg::Csr& a, const Buffer& x, const Buffer& y, int threads);
+
+void run_steps(linalg::Method method, DType dtype, std::span<const linalg::KrylovArguments> steps,
+               int threads);
+
+}  // namespace gk::cpu

@@ -1,0 +1,74 @@
+// Linear algebra on a GPU. dense.cpp, sparse.cpp and sparse_direct.cpp call NVIDIA's libraries, and
+// own_kernels.cpp launches gk's kernels.
+#pragma once
+
+#include "core/backend/cuda/kernel_library.hpp"
+#include "core/backend/cuda/linalg/libraries.hpp"
+#include "core/linalg/engine.hpp"
+#include "core/linalg/matrices.hpp"
+
+namespace gk::cuda {
+
+class CudaEngine final : public linalg::Engine {
+ public:
+  CudaEngine(Backend& backend, const std::shared_ptr<Device>& device, KernelLibrary& kernels)
+      : Engine(backend), device_(device), kernels_(kernels), handles_(device) {}
+
+  void open(linalg::Library library) override {
+    if (library == linalg::Library::blas) cublas();
+    if (library == linalg::Library::solver) cusolver();
+    if (library == linalg::Library::sparse) cusparse();
+  }
+
+  [[nodiscard]] DType factoring_type(DType dtype) const override { return dtype; }
+
+  void multiply(DType dtype, const linalg::Product& product) override;
+  Buffer factor_lu(const Buffer& a, const Buffer& failures) override;
+  void solve_lu(const Buffer& lu, const Buffer& pivots, bool transposed, const Buffer& b) override;
+  void cholesky(const Buffer& a, const Buffer& failures) override;
+  void qr(const Buffer& a, const Buffer* q) override;
+  void svd(const Buffer& a, const Buffer& s, const Buffer* u, const Buffer* vh,
+           const Buffer& failures) override;
+  void eigh(const Buffer& a, const Buffer& values, bool with_vectors, const Buffer& failures) override;
+
+  void multiply(const linalg::Csr& a, const Buffer& x, const Buffer& y) override;
+  std::unique_ptr<linalg::SparseFactors> factor(const linalg::Csr& a) override;
+  std::function<void()> record(linalg::Method method, DType dtype,
+                               std::vector<linalg::KrylovArguments> steps) override;
+
+ private:
+  /// Makes the device current, and keeps other threads off the handles.
+  class Turn {
+   public:
+    explicit Turn(CudaEngine& engine) : scope_(*engine.device_), lock_(engine.mutex_) {}
+
+   private:
+    Device::Scope scope_;
+    std::lock_guard<std::mutex> lock_;
+  };
+
+  void clear(std::byte* data, int64_t bytes) override;
+  void run_transfer(DType from, DType to, const linalg::TransferArguments& arguments) override;
+  void multiply_integers(const linalg::Product& product);
+  void launch(const std::string& source, int64_t threads, const void* arguments);
+
+  /// The address of each matrix, as batched routines take them.
+  Buffer list_addresses(const linalg::Packed& matrices);
+
+  void svd_of_small_batch(const Buffer& a, const Buffer& s, const Buffer* u, const Buffer* vh,
+                          const Buffer& failures);
+  void eigh_of_small_batch(const linalg::Packed& a, const Buffer& values, int job, const Buffer& failures);
+
+  std::shared_ptr<Device> device_;
+  KernelLibrary& kernels_;
+  std::mutex mutex_;
+  Handles handles_;
+};
+
+/// The text that NVRTC compiles.
+std::string transfer_source(DType from, DType to, bool wide);
+std::string addresses_source();
+std::string integer_product_source();
+std::string krylov_source(linalg::Method method, DType dtype);
+
+}  // namespace gk::cuda

@@ -1,0 +1,131 @@
+// gk's own kernels for linear algebra, and the graphs that replay the iterative solvers'.
+#include "core/backend/cuda/linalg/cuda_engine.hpp"
+#include "kernels/linalg_arguments.cuh"
+
+namespace gk::cuda {
+namespace {
+
+using namespace kernels::linalg;
+
+std::string source_of(std::string_view includes, int resident_blocks, std::string_view arguments,
+                      std::string_view call) {
+  return concat(includes, "using namespace gk::kernels;\nusing namespace gk::kernels::linalg;\nGK_KERNEL(",
+                kBlockThreads, ", ", resident_blocks, ", ", arguments, ") { ", call, "(arguments); }\n");
+}
+
+constexpr std::string_view kDenseInclude = "#include \"linalg_dense.cuh\"\n";
+
+/// A chain of launches of one kernel.
+class Graph {
+ public:
+  Graph(std::shared_ptr<Device> device, std::shared_ptr<const Kernel> kernel,
+        std::vector<KrylovArguments> steps, unsigned blocks, unsigned shared_bytes)
+      : device_(std::move(device)), kernel_(std::move(kernel)), steps_(std::move(steps)) {
+    const Device::Scope scope(*device_);
+    const Driver& api = driver();
+    GraphHandle graph = nullptr;
+    check(api.cuGraphCreate(&graph, 0), "create a graph");
+    const auto destroy = [&](GraphHandle made) { api.cuGraphDestroy(made); };
+    const std::unique_ptr<CUgraph_st, decltype(destroy)> owner(graph, destroy);
+    GraphNode last = nullptr;
+    for (KrylovArguments& step : steps_) {
+      void* parameter = &step;
+      const KernelNode node{
+          kernel_->function(), {blocks, 1, 1}, {kGroupRows, 1, 1}, shared_bytes, &parameter};
+      GraphNode before = last;
+      check(api.cuGraphAddKernelNode(&last, graph, &before, before != nullptr ? 1 : 0, &node),
+            "add to a graph");
+    }
+    check(api.cuGraphInstantiateWithFlags(&executable_, graph, 0), "prepare a graph");
+  }
+
+  ~Graph() {
+    device_->clean_up([&](const Driver& api) { api.cuGraphExecDestroy(executable_); });
+  }
+
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+
+  void launch() const {
+    const Device::Scope scope(*device_);
+    check(driver().cuGraphLaunch(executable_, device_->stream()), "launch a graph");
+  }
+
+ private:
+  std::shared_ptr<Device> device_;
+  std::shared_ptr<const Kernel> kernel_;
+  std::vector<KrylovArguments> steps_;
+  GraphExecutable executable_ = nullptr;
+};
+
+}  // namespace
+
+std::string transfer_source(DType from, DType to, bool wide) {
+  return source_of(kDenseInclude, 1, "TransferArguments",
+                   concat("transfer<", info(to).kernel_type, ", ", info(from).kernel_type, ", ",
+                          wide ? "Int64" : "unsigned", ">"));
+}
+
+std::string addresses_source() { return source_of(kDenseInclude, 1, "AddressArguments", "list_addresses"); }
+
+std::string integer_product_source() {
+  return source_of(kDenseInclude, 1, "IntegerProductArguments", "multiply_integers");
+}
+
+std::string krylov_source(linalg::Method method, DType dtype) {
+  constexpr std::array<std::array<const char*, 2>, 3> kNames{
+      {{"cg", "Cg"}, {"bicgstab", "Bicgstab"}, {"gmres", "Gmres"}}};
+  const auto& [file, type] = kNames.at(static_cast<int>(method) - 1);
+  return source_of(concat("#include \"krylov_grid.cuh\"\n#include \"krylov_", file, ".cuh\"\n"),
+                   is_complex(dtype) ? 2 : 4, "KrylovArguments",
+                   concat("run_method_step<", type, "<", info(dtype).kernel_type, ">>"));
+}
+
+void CudaEngine::launch(const std::string& source, int64_t threads, const void* arguments) {
+  const Device::Scope scope(*device_);
+  kernels_.get(source, {kBlockThreads})->launch(ceil_div(threads, kBlockThreads), arguments);
+}
+
+void CudaEngine::clear(std::byte* data, int64_t bytes) {
+  if (bytes == 0) return;
+  const Device::Scope scope(*device_);
+  check(driver().cuMemsetD8Async(device_pointer(data), 0, bytes, device_->stream()), "clear memory");
+}
+
+void CudaEngine::run_transfer(DType from, DType to, const TransferArguments& arguments) {
+  const int64_t threads = transfer_threads(arguments);
+  launch(transfer_source(from, to, threads >= int64_t{1} << 32), threads, &arguments);
+}
+
+Buffer CudaEngine::list_addresses(const linalg::Packed& matrices) {
+  Buffer addresses = allocate(DType::uint64, {matrices.count});
+  const AddressArguments arguments{linalg::elements<void*>(addresses), matrices.data, matrices.bytes_each,
+                                   matrices.count};
+  launch(addresses_source(), matrices.count, &arguments);
+  return addresses;
+}
+
+void CudaEngine::multiply_integers(const linalg::Product& p) {
+  const auto matrices = [](const linalg::Operand& a) {
+    return IntegerMatrices{reinterpret_cast<unsigned long long*>(a.data), a.batch_stride,
+                           a.transposed ? a.line_stride : 1, a.transposed ? 1 : a.line_stride};
+  };
+  const IntegerProductArguments arguments{p.count,       p.rows,        p.columns,    p.depth,
+                                          matrices(p.a), matrices(p.b), matrices(p.c)};
+  launch(integer_product_source(), p.count * p.rows * p.columns, &arguments);
+}
+
+std::function<void()> CudaEngine::record(linalg::Method method, DType dtype,
+                                         std::vector<KrylovArguments> steps) {
+  static_assert(kGroupRows == kBlockThreads);
+  // Enough for a group's products, or for a block's sums and the sixteenth as many that they are added into.
+  const int shared_bytes =
+      std::max<int64_t>(kGroupEntries * size_of(dtype),
+                        kMostSums * (kGroupRows + kGroupRows / 16) * size_of(linalg::double_type(dtype)));
+  const int blocks = std::min(steps.front().matrix.groups, kMostShares);
+  auto kernel = kernels_.get(krylov_source(method, dtype), {kGroupRows, shared_bytes});
+  auto graph = std::make_shared<Graph>(device_, std::move(kernel), std::move(steps), blocks, shared_bytes);
+  return [graph] { graph->launch(); };
+}
+
+}  // namespace gk::cuda

@@ -1,0 +1,60 @@
+// One call's way to an engine and back: where it runs, how its arrays get there, and what went wrong.
+#pragma once
+
+#include "core/context/context.hpp"
+#include "core/linalg/engine.hpp"
+
+namespace gk::linalg {
+
+/// The engine for work on these buffers, of which any may be null, and on `more_elements` others.
+/// Under "auto", work on host arrays goes to the CPU if it is small, or if the GPU lacks the library.
+Engine& choose_engine(Context& context, Library library, std::initializer_list<const Buffer*> buffers,
+                      int64_t more_elements = 0);
+
+class Call {
+ public:
+  Call(Context& context, Engine& engine) : context_(context), engine_(engine) {}
+  Call(Context& context, Library library, std::initializer_list<const Buffer*> buffers)
+      : Call(context, choose_engine(context, library, buffers)) {}
+
+  [[nodiscard]] Engine& engine() const { return engine_; }
+
+  [[nodiscard]] bool is_resident(const Buffer& buffer) const;
+
+  /// The buffer itself, or a copy in the engine's memory.
+  Buffer resident(const Buffer& buffer);
+
+  /// Converts an input into scratch memory. require_finite() rejects it, by name, if it is not finite.
+  void load(const Buffer& input, const Buffer& scratch, const char* name, Transfer how = {});
+
+  /// The input's matrices, packed.
+  Buffer pack(const Buffer& input, DType dtype, const char* name, const Transfer& how = {});
+
+  /// Converts scratch memory into a result, wherever that is.
+  void store(const Buffer& scratch, const Buffer& result, const Transfer& how = {});
+
+  /// Waits for the loads.
+  void require_finite();
+
+  /// Waits, and fails with "a <complaint>" or "matrix (i, j) of a <complaint>" for the first failure.
+  void require_success(const Buffer& failures, Status status, std::string_view complaint);
+
+  /// The values of a buffer in C order, on the host.
+  template <class T>
+  std::vector<T> fetch(const Buffer& buffer) {
+    std::vector<T> values(buffer.layout.count());
+    const Layout layout = make_layout(buffer.layout.dtype, buffer.layout.shape);
+    context_.copy(buffer, wrap(values.data(), layout, Memory::host));
+    return values;
+  }
+
+ private:
+  static constexpr int kMostInputs = 2;
+
+  Context& context_;
+  Engine& engine_;
+  std::vector<const char*> loaded_;
+  Buffer not_finite_;  // A flag for each of loaded_.
+};
+
+}  // namespace gk::linalg

@@ -1,0 +1,182 @@
+#include "core/linalg/krylov.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/linalg/dispatch.hpp"
+#include "core/linalg/matrices.hpp"
+
+namespace gk::linalg {
+namespace {
+
+using namespace kernels::linalg;
+
+constexpr int kDefaultRestart = 20;  // SciPy's.
+
+// The triangle's size is the square of this, and one thread solves it.
+constexpr int kLongestRestart = 4096;
+
+// A round is a default cycle of GMRES. Steps after the last iteration do nothing, but are still launched.
+constexpr int kIterationsInRound = kDefaultRestart;
+
+std::string to_text(double value) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), value, std::chars_format::general, 3).ptr};
+}
+
+/// The type that holds all those given, in double precision unless all are single.
+DType common_type(std::initializer_list<DType> types) {
+  const auto is_double = [](DType type) { return real_type(type) == DType::float64; };
+  const DType real = std::any_of(types.begin(), types.end(), is_double) ? DType::float64 : DType::float32;
+  return std::any_of(types.begin(), types.end(), is_complex) ? complex_type(real) : real;
+}
+
+void validate(const Sparse& a, const Sparse* preconditioner, const Buffer& b, const Buffer* guess,
+              const KrylovOptions& options) {
+  a.require_solvable("a");
+  require_shape(b, "b", {a.host().rows});
+  if (guess != nullptr) require_shape(*guess, "the guess", b.layout.shape);
+  if (preconditioner != nullptr) {
+    if (preconditioner->shape() != a.shape()) {
+      reject("the preconditioner has shape ", to_string(preconditioner->shape()), ", but a has shape ",
+             to_string(a.shape()), ".");
+    }
+    preconditioner->require_solvable("the preconditioner");
+  }
+  for (const double tolerance : {options.relative_tolerance, options.absolute_tolerance}) {
+    if (!(tolerance >= 0)) reject("a tolerance is ", to_text(tolerance), ", but must be at least 0.");
+  }
+  if (options.restart < 0) reject("restart is ", options.restart, ", which is negative.");
+  if (std::min<int64_t>(options.restart, a.host().rows) > kLongestRestart)
+    fail(Status::limit_exceeded, "restart is ", options.restart, ", but the limit is ", kLongestRestart, ".");
+}
+
+CsrView view_of(const Sparse::Resident& a) {
+  return {elements<int>(a.csr.offsets), elements<int>(a.csr.indices), a.csr.values.data,
+          elements<int>(a.row_groups), static_cast<int>(a.row_groups.layout.count() - 1)};
+}
+
+/// The method's steps in order, with those of an iteration repeated.
+std::vector<KrylovArguments> one_round(std::span<const StepKind> kinds, KrylovArguments arguments) {
+  std::vector<KrylovArguments> steps;
+  for (const Phase phase : {Phase::start, Phase::iterate, Phase::assemble, Phase::measure}) {
+    for (int repeat = phase == Phase::iterate ? kIterationsInRound : 1; repeat > 0; --repeat) {
+      for (arguments.step = 0; arguments.step < std::ssize(kinds); ++arguments.step) {
+        const StepKind& kind = kinds[arguments.step];
+        const bool is_needed =
+            kind.multiplier != Multiplier::preconditioner || arguments.preconditioner.offsets != nullptr;
+        if (kind.phase == phase && is_needed) steps.push_back(arguments);
+      }
+    }
+  }
+  return steps;
+}
+
+}  // namespace
+
+Krylov::Krylov(Context& context, const Sparse& a, const Sparse* preconditioner, const Buffer& b,
+               const Buffer* guess, const KrylovOptions& options)
+    : context_(context),
+      engine_(choose_engine(context, Library::none, {&b, guess}, a.host().entries())),
+      dtype_(
+          common_type({a.dtype(), b.layout.dtype, (preconditioner != nullptr ? *preconditioner : a).dtype(),
+                       (guess != nullptr ? *guess : b).layout.dtype})),
+      rows_(a.host().rows) {
+  validate(a, preconditioner, b, guess, options);
+  if (rows_ == 0) progress_.outcome = Outcome::converged;
+  if (rows_ == 0) return;
+  matrices_.push_back(a.on(engine_, dtype_));
+  if (preconditioner != nullptr) matrices_.push_back(preconditioner->on(engine_, dtype_));
+
+  constexpr int64_t kVectorAlignment = 32;
+  const int64_t stride = round_up(rows_, kVectorAlignment);
+  const int restart = std::min<int64_t>(options.restart > 0 ? options.restart : kDefaultRestart, rows_);
+  const std::span<const StepKind> kinds = with_method<double>(options.method, [&]<class M>(M /*method*/) {
+    vectors_ = engine_.zeros(dtype_, {M::slot_count(restart), stride});
+    scalars_ = engine_.zeros(double_type(dtype_), {M::scalar_count(restart)});
+    return std::span<const StepKind>(M::Steps::kKinds);
+  });
+  partial_sums_ = engine_.allocate(double_type(dtype_), {restart + kMostSums, kMostShares});
+  shared_progress_ = engine_.allocate(progress_on_host().layout);
+
+  Call call(context, engine_);
+  call.load(b, vector(kB), "b");
+  if (guess != nullptr) call.load(*guess, vector(kX), "the guess");
+  call.require_finite();
+  const KrylovArguments arguments{
+      .restart = restart,
+      .rows = rows_,
+      .vector_stride = stride,
+      .relative_tolerance = options.relative_tolerance,
+      .absolute_tolerance = options.absolute_tolerance,
+      .matrix = view_of(matrices_[0]),
+      .preconditioner = preconditioner != nullptr ? view_of(matrices_[1]) : CsrView{},
+      .vectors = vectors_.data,
+      .scalars = scalars_.data,
+      .partial_sums = partial_sums_.data,
+      .progress = elements<Progress>(shared_progress_)};
+  round_ = engine_.record(options.method, dtype_, one_round(kinds, arguments));
+}
+
+Buffer Krylov::vector(int slot) const {
+  return view(vectors_, slot * vectors_.layout.strides[0] * size_of(dtype_),
+              make_layout(dtype_, Extents{rows_}));
+}
+
+Buffer Krylov::progress_on_host() {
+  return wrap(&progress_, make_layout(DType::uint8, Extents{sizeof progress_}), Memory::host);
+}
+
+void Krylov::iterate(int64_t iterations) {
+  progress_.limit = progress_.iterations + std::min(iterations, kMaxBytes);
+  progress_.phase = progress_.resume;
+  context_.copy(progress_on_host(), shared_progress_);
+  // Looking makes the GPU wait, so the host looks less often as it goes on, wasting at most an eighth.
+  constexpr int64_t kMostRoundsUnseen = 16;
+  for (int64_t done = 0; progress_.phase != Phase::stopped;) {
+    const int64_t rounds = std::min(1 + done / 8, kMostRoundsUnseen);
+    for (int64_t i = 0; i < rounds; ++i) round_();
+    done += rounds;
+    context_.copy(shared_progress_, progress_on_host());
+  }
+  if (progress_.b_norm != 0) return;
+  engine_.transfer(vector(kB), vector(kX));
+  progress_.residual = 0;
+}
+
+void Krylov::run(int64_t iterations, const Buffer& x) {
+  require_result(x, "x", {rows_}, {dtype_});
+  if (iterations < 0) reject("max_iterations is ", iterations, ", which is negative.");
+  if (rows_ == 0) return;
+  const std::lock_guard lock(mutex_);
+  if (progress_.outcome == Outcome::undecided) iterate(iterations > 0 ? iterations : 10 * rows_);
+  if (progress_.outcome != Outcome::not_finite && progress_.outcome != Outcome::indefinite)
+    Call(context_, engine_).store(vector(kX), x);
+  report();
+}
+
+void Krylov::report() const {
+  const std::string when = concat("after ", progress_.iterations, " iterations");
+  const std::string state = concat(when, " the residual is ", to_text(progress_.residual),
+                                   ", and the target is ", to_text(progress_.target));
+  switch (progress_.outcome) {
+    case Outcome::converged: return;
+    case Outcome::undecided:
+      fail(Status::not_converged, "the solver has not converged: ", state,
+           ". Allow more iterations, or use a preconditioner.");
+    case Outcome::breakdown:
+      fail(Status::breakdown, "the method broke down, as it does on a singular matrix: ", state, ".");
+    case Outcome::indefinite:
+      fail(Status::not_positive_definite, "a is indefinite, singular or not Hermitian, as CG found ", when,
+           ". Use GMRES or BiCGSTAB.");
+    case Outcome::not_finite:
+      fail(Status::not_finite, "the solver overflowed ", when, ". Scale the system, or try another method.");
+  }
+}
+
+Progress Krylov::progress() const {
+  const std::lock_guard lock(mutex_);
+  return progress_;
+}
+
+}  // namespace gk::linalg

@@ -1,0 +1,69 @@
+// gk's own declarations of cuBLAS, cuSOLVER and cuSPARSE, against the toolkit's headers.
+#include <gtest/gtest.h>
+
+#if __has_include(<cusolverSp_LOWLEVEL_PREVIEW.h>) && __has_include(<cusparse.h>)
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#include <cusolverDn.h>
+#include <cusolverSp.h>
+#include <cusolverSp_LOWLEVEL_PREVIEW.h>
+
+#include "core/backend/cuda/linalg/library_api.hpp"
+
+namespace gk::cuda {
+namespace {
+
+template <class Ours, class Theirs>
+constexpr bool is_passed_alike() {
+  if constexpr (std::is_same_v<Ours, Theirs>) {
+    return true;
+  } else if constexpr (std::is_same_v<Ours, void*>) {
+    return std::is_pointer_v<Theirs> && !std::is_pointer_v<std::remove_pointer_t<Theirs>>;
+  } else if constexpr (std::is_same_v<Ours, void**>) {
+    return std::is_pointer_v<std::remove_pointer_t<Theirs>>;
+  } else {
+    return sizeof(Ours) == sizeof(Theirs) && alignof(Ours) == alignof(Theirs) &&
+           ((std::is_class_v<Ours> && std::is_class_v<Theirs>) ||
+            (std::is_integral_v<Ours> && std::is_enum_v<Theirs>));
+  }
+}
+
+template <class... Ours, class Status, class... Theirs>
+constexpr bool is_called_alike(Result (* /*ours*/)(Ours...), Status (* /*theirs*/)(Theirs...)) {
+  return is_passed_alike<Result, Status>() && (is_passed_alike<Ours, Theirs>() && ...);
+}
+
+TEST(LibraryDeclarations, FunctionsTakeTheToolkitsArguments) {
+#define GK_COMPARE(name, ...) \
+  EXPECT_TRUE(is_called_alike(std::add_pointer_t<Result(__VA_ARGS__)>{}, decltype(&::name){})) << #name;
+#define GK_COMPARE_TYPED(prefix, name, complex_name, ...) \
+  GK_COMPARE(prefix##S##name, __VA_ARGS__)                \
+  GK_COMPARE(prefix##D##name, __VA_ARGS__)                \
+  GK_COMPARE(prefix##C##complex_name, __VA_ARGS__)        \
+  GK_COMPARE(prefix##Z##complex_name, __VA_ARGS__)
+  GK_BLAS_FUNCTIONS(GK_COMPARE, GK_COMPARE_TYPED)
+  GK_SOLVER_FUNCTIONS(GK_COMPARE, GK_COMPARE_TYPED)
+  GK_SPARSE_SOLVER_FUNCTIONS(GK_COMPARE, GK_COMPARE_TYPED)
+  GK_SPARSE_FUNCTIONS(GK_COMPARE, GK_COMPARE_TYPED)
+#if CUSOLVER_VERSION >= 11701
+  GK_NEWER_SOLVER_FUNCTIONS(GK_COMPARE, GK_COMPARE_TYPED)
+#endif
+#undef GK_COMPARE_TYPED
+#undef GK_COMPARE
+}
+
+TEST(LibraryDeclarations, ConstantsHaveTheToolkitsValues) {
+#define GK_COMPARE(ours, theirs, value) EXPECT_EQ(ours, static_cast<int>(theirs));
+  GK_LIBRARY_CONSTANTS(GK_COMPARE)
+#undef GK_COMPARE
+}
+
+}  // namespace
+}  // namespace gk::cuda
+
+#else
+
+TEST(LibraryDeclarations, MatchTheToolkit) {
+  GTEST_SKIP() << "the headers of cuSOLVER and cuSPARSE were not found";
+}
+
+#endif
