@@ -97,8 +97,12 @@ GK_INLINE void finish_step(S& step, const KrylovArguments& arguments) {
 }
 
 template <class S>
-GK_INLINE void run_step(S step, const KrylovArguments& arguments) {
+GK_INLINE void run_step(const KrylovArguments& arguments) {
   using T = typename S::Value;
+  // The step reads its scalars while the phase is on its way.
+  const Phase phase = arguments.progress->phase;
+  S step{{}, {arguments}};
+  if (phase != S::kPhase) return;
   const unsigned thread = thread_index(kThreads);
   for (; step.part < step.parts(); ++step.part) {
     Wide<T> sums[kMostSums] = {};
@@ -120,11 +124,6 @@ GK_INLINE void run_step(S step, const KrylovArguments& arguments) {
     }
   }
   if constexpr (S::kSums > 0) finish_step(step, arguments);
-}
-
-template <class Method>
-GK_INLINE void run_method_step(const KrylovArguments& arguments) {
-  Method::Steps::visit(arguments, [&](auto step) GK_LAMBDA { run_step(step, arguments); });
 }
 
 }  // namespace gk::kernels::linalg

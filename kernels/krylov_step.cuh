@@ -43,7 +43,6 @@ struct CsrView {
 };
 
 struct KrylovArguments {
-  int step = 0;
   int restart = 0;
   Int64 rows = 0;
   Int64 vector_stride = 0;
@@ -187,18 +186,21 @@ struct StepKind {
   Multiplier multiplier;
 };
 
+template <int Number, class First, class... Rest>
+struct NthStep : NthStep<Number - 1, Rest...> {};
+
+template <class First, class... Rest>
+struct NthStep<0, First, Rest...> {
+  using Type = First;
+};
+
 /// A method's steps, in order.
 template <class... Steps>
 struct StepList {
   static constexpr StepKind kKinds[] = {{Steps::kPhase, Steps::kMultiplier}...};
 
-  /// Calls `run` with the step that the arguments name, if its phase has come.
-  template <class Run>
-  static GK_INLINE void visit(const KrylovArguments& arguments, Run run) {
-    const Phase phase = arguments.progress->phase;
-    int number = 0;
-    ((number++ == arguments.step && phase == Steps::kPhase ? run(Steps{{}, {arguments}}) : void()), ...);
-  }
+  template <int Number>
+  using Nth = typename NthStep<Number, Steps...>::Type;
 };
 
 }  // namespace gk::kernels::linalg

@@ -31,6 +31,14 @@ struct Transfer {
   int* not_finite = nullptr;
 };
 
+/// Steps of an iterative method, by their numbers in its StepList.
+struct Round {
+  Method method;
+  DType dtype;
+  KrylovArguments arguments;
+  std::vector<int> steps;
+};
+
 /// The factors of a sparse matrix. Several threads may solve at once.
 class SparseFactors {
  public:
@@ -94,8 +102,8 @@ class Engine {
   /// `a` is on the host, square and in double precision, with no empty row or column. Null if it is singular.
   virtual std::unique_ptr<SparseFactors> factor(const Csr& a) = 0;
 
-  /// Returns a function that queues those steps of an iterative method, in order, each time it is called.
-  virtual std::function<void()> record(Method method, DType dtype, std::vector<KrylovArguments> steps) = 0;
+  /// Returns a function that queues the steps, in order, each time it is called.
+  virtual std::function<void()> record(Round round) = 0;
 
  private:
   virtual void clear(std::byte* data, int64_t bytes) = 0;

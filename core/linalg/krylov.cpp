@@ -57,15 +57,13 @@ CsrView view_of(const Sparse::Resident& a) {
 }
 
 /// The method's steps in order, with those of an iteration repeated.
-std::vector<KrylovArguments> one_round(std::span<const StepKind> kinds, KrylovArguments arguments) {
-  std::vector<KrylovArguments> steps;
+std::vector<int> one_round(std::span<const StepKind> kinds, bool is_preconditioned) {
+  std::vector<int> steps;
   for (const Phase phase : {Phase::start, Phase::iterate, Phase::assemble, Phase::measure}) {
     for (int repeat = phase == Phase::iterate ? kIterationsInRound : 1; repeat > 0; --repeat) {
-      for (arguments.step = 0; arguments.step < std::ssize(kinds); ++arguments.step) {
-        const StepKind& kind = kinds[arguments.step];
-        const bool is_needed =
-            kind.multiplier != Multiplier::preconditioner || arguments.preconditioner.offsets != nullptr;
-        if (kind.phase == phase && is_needed) steps.push_back(arguments);
+      for (int step = 0; step < std::ssize(kinds); ++step) {
+        const bool is_needed = is_preconditioned || kinds[step].multiplier != Multiplier::preconditioner;
+        if (kinds[step].phase == phase && is_needed) steps.push_back(step);
       }
     }
   }
@@ -115,7 +113,7 @@ Krylov::Krylov(Context& context, const Sparse& a, const Sparse* preconditioner, 
       .scalars = scalars_.data,
       .partial_sums = partial_sums_.data,
       .progress = elements<Progress>(shared_progress_)};
-  round_ = engine_.record(options.method, dtype_, one_round(kinds, arguments));
+  round_ = engine_.record({options.method, dtype_, arguments, one_round(kinds, preconditioner != nullptr)});
 }
 
 Buffer Krylov::vector(int slot) const {

@@ -15,7 +15,8 @@ class CudaBackend final : public Backend {
       : device_(std::make_shared<Device>(ordinal, options)),
         library_(device_),
         link_(device_, options.threads),
-        name_(concat("cuda:", ordinal)) {}
+        name_(concat("cuda:", ordinal)),
+        linalg_(*this, device_, library_, options.threads) {}
 
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] const std::string& description() const override { return device_->description(); }
@@ -115,7 +116,7 @@ class CudaBackend final : public Backend {
   KernelLibrary library_;
   HostLink link_;
   std::string name_;
-  CudaEngine linalg_{*this, device_, library_};
+  CudaEngine linalg_;
 };
 
 }  // namespace

@@ -116,8 +116,8 @@ class CpuEngine final : public Engine {
     return unless_singular(std::make_unique<EigenSparseFactors<double>>(equilibrate(a), threads_));
   }
 
-  std::function<void()> record(Method method, DType dtype, std::vector<KrylovArguments> steps) override {
-    return [method, dtype, steps = std::move(steps), this] { run_steps(method, dtype, steps, threads_); };
+  std::function<void()> record(Round round) override {
+    return [round = std::move(round), this] { run_round(round, threads_); };
   }
 
  private:

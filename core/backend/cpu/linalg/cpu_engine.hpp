@@ -15,7 +15,6 @@ void multiply(DType dtype, const linalg::Product& product, int threads);
 
 void multiply(const linalg::Csr& a, const Buffer& x, const Buffer& y, int threads);
 
-void run_steps(linalg::Method method, DType dtype, std::span<const linalg::KrylovArguments> steps,
-               int threads);
+void run_round(const linalg::Round& round, int threads);
 
 }  // namespace gk::cpu

@@ -23,7 +23,9 @@ T row_times(const CsrView& a, int64_t row, const T* x) {
 
 /// The shares do not depend on the number of threads, so neither does the result.
 template <class S>
-void run_step(S step, const KrylovArguments& arguments, int threads) {
+void run_step(const KrylovArguments& arguments, int threads) {
+  if (arguments.progress->phase != S::kPhase) return;
+  S step{{}, {arguments}};
   using T = typename S::Value;
   using Sums = std::array<Wide<T>, kMostSums>;
   const int64_t share = std::max(kRowsInTask, ceil_div(arguments.rows, kMostShares));
@@ -51,6 +53,12 @@ void run_step(S step, const KrylovArguments& arguments, int threads) {
   }
 }
 
+template <class... Steps>
+void run_steps(StepList<Steps...> /*list*/, const linalg::Round& round, int threads) {
+  constexpr std::array kRunners{run_step<Steps>...};
+  for (const int step : round.steps) kRunners[step](round.arguments, threads);
+}
+
 }  // namespace
 
 void multiply(const linalg::Csr& a, const Buffer& x, const Buffer& y, int threads) {
@@ -75,12 +83,10 @@ void multiply(const linalg::Csr& a, const Buffer& x, const Buffer& y, int thread
   });
 }
 
-void run_steps(linalg::Method method, DType dtype, std::span<const KrylovArguments> steps, int threads) {
-  linalg::with_scalar(dtype, [&]<class T>(T /*type*/) {
-    linalg::with_method<T>(method, [&]<class M>(M /*method*/) {
-      for (const KrylovArguments& arguments : steps)
-        M::Steps::visit(arguments, [&](auto step) { run_step(step, arguments, threads); });
-    });
+void run_round(const linalg::Round& round, int threads) {
+  linalg::with_scalar(round.dtype, [&]<class T>(T /*type*/) {
+    linalg::with_method<T>(round.method,
+                           [&]<class M>(M /*method*/) { run_steps(typename M::Steps{}, round, threads); });
   });
 }
 

@@ -11,8 +11,8 @@ namespace gk::cuda {
 
 class CudaEngine final : public linalg::Engine {
  public:
-  CudaEngine(Backend& backend, const std::shared_ptr<Device>& device, KernelLibrary& kernels)
-      : Engine(backend), device_(device), kernels_(kernels), handles_(device) {}
+  CudaEngine(Backend& backend, const std::shared_ptr<Device>& device, KernelLibrary& kernels, int threads)
+      : Engine(backend), device_(device), kernels_(kernels), threads_(threads), handles_(device) {}
 
   void open(linalg::Library library) override {
     if (library == linalg::Library::blas) cublas();
@@ -33,8 +33,7 @@ class CudaEngine final : public linalg::Engine {
 
   void multiply(const linalg::Csr& a, const Buffer& x, const Buffer& y) override;
   std::unique_ptr<linalg::SparseFactors> factor(const linalg::Csr& a) override;
-  std::function<void()> record(linalg::Method method, DType dtype,
-                               std::vector<linalg::KrylovArguments> steps) override;
+  std::function<void()> record(linalg::Round round) override;
 
  private:
   /// Makes the device current, and keeps other threads off the handles.
@@ -61,6 +60,7 @@ class CudaEngine final : public linalg::Engine {
 
   std::shared_ptr<Device> device_;
   KernelLibrary& kernels_;
+  int threads_;
   std::mutex mutex_;
   Handles handles_;
 };
@@ -69,6 +69,6 @@ class CudaEngine final : public linalg::Engine {
 std::string transfer_source(DType from, DType to, bool wide);
 std::string addresses_source();
 std::string integer_product_source();
-std::string krylov_source(linalg::Method method, DType dtype);
+std::string krylov_source(linalg::Method method, DType dtype, int step);
 
 }  // namespace gk::cuda

@@ -1,5 +1,6 @@
 // gk's own kernels for linear algebra, and the graphs that replay the iterative solvers'.
 #include "core/backend/cuda/linalg/cuda_engine.hpp"
+#include "core/platform/threads.hpp"
 #include "kernels/linalg_arguments.cuh"
 
 namespace gk::cuda {
@@ -15,12 +16,14 @@ std::string source_of(std::string_view includes, int resident_blocks, std::strin
 
 constexpr std::string_view kDenseInclude = "#include \"linalg_dense.cuh\"\n";
 
-/// A chain of launches of one kernel.
+using Kernels = std::vector<std::shared_ptr<const Kernel>>;
+
+/// A round's launches, in a chain. `kernels` has one for each step of the method that the round takes.
 class Graph {
  public:
-  Graph(std::shared_ptr<Device> device, std::shared_ptr<const Kernel> kernel,
-        std::vector<KrylovArguments> steps, unsigned blocks, unsigned shared_bytes)
-      : device_(std::move(device)), kernel_(std::move(kernel)), steps_(std::move(steps)) {
+  Graph(std::shared_ptr<Device> device, Kernels kernels, const linalg::Round& round, unsigned shared_bytes)
+      : device_(std::move(device)), kernels_(std::move(kernels)), arguments_(round.arguments) {
+    const unsigned blocks = std::min(arguments_.matrix.groups, kMostShares);
     const Device::Scope scope(*device_);
     const Driver& api = driver();
     GraphHandle graph = nullptr;
@@ -28,10 +31,10 @@ class Graph {
     const auto destroy = [&](GraphHandle made) { api.cuGraphDestroy(made); };
     const std::unique_ptr<CUgraph_st, decltype(destroy)> owner(graph, destroy);
     GraphNode last = nullptr;
-    for (KrylovArguments& step : steps_) {
-      void* parameter = &step;
+    void* parameter = &arguments_;
+    for (const int step : round.steps) {
       const KernelNode node{
-          kernel_->function(), {blocks, 1, 1}, {kGroupRows, 1, 1}, shared_bytes, &parameter};
+          kernels_[step]->function(), {blocks, 1, 1}, {kGroupRows, 1, 1}, shared_bytes, &parameter};
       GraphNode before = last;
       check(api.cuGraphAddKernelNode(&last, graph, &before, before != nullptr ? 1 : 0, &node),
             "add to a graph");
@@ -53,8 +56,8 @@ class Graph {
 
  private:
   std::shared_ptr<Device> device_;
-  std::shared_ptr<const Kernel> kernel_;
-  std::vector<KrylovArguments> steps_;
+  Kernels kernels_;
+  KrylovArguments arguments_;
   GraphExecutable executable_ = nullptr;
 };
 
@@ -72,13 +75,13 @@ std::string integer_product_source() {
   return source_of(kDenseInclude, 1, "IntegerProductArguments", "multiply_integers");
 }
 
-std::string krylov_source(linalg::Method method, DType dtype) {
+std::string krylov_source(linalg::Method method, DType dtype, int step) {
   constexpr std::array<std::array<const char*, 2>, 3> kNames{
       {{"cg", "Cg"}, {"bicgstab", "Bicgstab"}, {"gmres", "Gmres"}}};
   const auto& [file, type] = kNames.at(static_cast<int>(method) - 1);
   return source_of(concat("#include \"krylov_grid.cuh\"\n#include \"krylov_", file, ".cuh\"\n"),
                    is_complex(dtype) ? 2 : 4, "KrylovArguments",
-                   concat("run_method_step<", type, "<", info(dtype).kernel_type, ">>"));
+                   concat("run_step<", type, "<", info(dtype).kernel_type, ">::Steps::Nth<", step, ">>"));
 }
 
 void CudaEngine::launch(const std::string& source, int64_t threads, const void* arguments) {
@@ -115,16 +118,19 @@ void CudaEngine::multiply_integers(const linalg::Product& p) {
   launch(integer_product_source(), p.count * p.rows * p.columns, &arguments);
 }
 
-std::function<void()> CudaEngine::record(linalg::Method method, DType dtype,
-                                         std::vector<KrylovArguments> steps) {
+std::function<void()> CudaEngine::record(linalg::Round round) {
+  const DType dtype = round.dtype;
   static_assert(kGroupRows == kBlockThreads);
   // Enough for a group's products, or for a block's sums and the sixteenth as many that they are added into.
   const int shared_bytes =
       std::max<int64_t>(kGroupEntries * size_of(dtype),
                         kMostSums * (kGroupRows + kGroupRows / 16) * size_of(linalg::double_type(dtype)));
-  const int blocks = std::min(steps.front().matrix.groups, kMostShares);
-  auto kernel = kernels_.get(krylov_source(method, dtype), {kGroupRows, shared_bytes});
-  auto graph = std::make_shared<Graph>(device_, std::move(kernel), std::move(steps), blocks, shared_bytes);
+  Kernels kernels(round.steps.back() + 1);
+  platform::parallel_for(std::ssize(kernels), threads_, [&](int64_t step, int /*worker*/) {
+    if (std::count(round.steps.begin(), round.steps.end(), step) > 0)
+      kernels[step] = kernels_.get(krylov_source(round.method, dtype, step), {kGroupRows, shared_bytes});
+  });
+  auto graph = std::make_shared<Graph>(device_, std::move(kernels), round, shared_bytes);
   return [graph] { graph->launch(); };
 }
 
