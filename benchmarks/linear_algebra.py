@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import math
+import statistics
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,7 +17,6 @@ import scipy.sparse
 
 import gk
 from benchmarks.suite import Result, Shape
-from benchmarks.wall_clock import median_time
 
 _RTOL = 1e-8
 
@@ -59,12 +60,17 @@ def _to_gk(x: Any) -> gk.Array:
     return copy
 
 
-def _time(work: Callable[[], object], runs: int) -> float:
-    def finished() -> None:
+def _times(ours: Callable[[], object], theirs: Callable[[], object], runs: int) -> tuple[float, float]:
+    """The medians. The two take turns, since a GPU's clock falls as it warms."""
+
+    def once(work: Callable[[], object]) -> float:
+        start = time.perf_counter()
         work()
         cupy.cuda.runtime.deviceSynchronize()
+        return time.perf_counter() - start
 
-    return median_time(finished, runs)
+    pairs = [(once(ours), once(theirs)) for _ in range(runs + 1)][1:]
+    return statistics.median(pair[0] for pair in pairs), statistics.median(pair[1] for pair in pairs)
 
 
 def _distance(actual: Any, expected: Any) -> float:
@@ -85,7 +91,7 @@ def products() -> Iterator[Result]:
         ours = functools.partial(gk.matmul, _to_gk(a), _to_gk(b))
         expected = _wide(a[:2]) @ _wide(b[:2] if b.ndim > 2 else b)
         error = _distance(cupy.asarray(ours())[:2].get(), expected)
-        times = _time(ours, 15), _time(functools.partial(cupy.matmul, a, b), 15)
+        times = _times(ours, functools.partial(cupy.matmul, a, b), 15)
         limit = math.sqrt(shape_a[-1]) * float(np.finfo(dtype).eps)
         yield Result("matmul", _name(dtype, shape_a, shape_b), "CuPy", *times, error, limit)
 
@@ -126,9 +132,7 @@ def dense() -> Iterator[Result]:
         theirs = functools.partial(getattr(cupy.linalg, function), *inputs, **options)
         error = _probe_error(function, a, b, ours())
         limit = 4 * math.sqrt(shape[-2]) * float(np.finfo(dtype).eps)
-        yield Result(
-            "dense", _name(function, dtype, shape), "CuPy", _time(ours, 5), _time(theirs, 5), error, limit
-        )
+        yield Result("dense", _name(function, dtype, shape), "CuPy", *_times(ours, theirs, 5), error, limit)
 
 
 def laplacian(side: int) -> Any:
@@ -152,8 +156,7 @@ def solve() -> Iterator[Result]:
             "solve",
             f"cg/float64/{side * side}",
             "CuPy",
-            _time(ours, 9),
-            _time(theirs, 3),
+            *_times(ours, theirs, 3),
             error,
             1.01 * _RTOL,
         )

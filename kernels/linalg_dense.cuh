@@ -36,9 +36,18 @@ GK_INLINE void transfer(const TransferArguments& arguments) {
   TransferPlace place = plane_start(arguments, strip / strips);
   place.move(across, static_cast<Int64>(static_cast<Index>(grid_index()) % width));
   place.move(along, first);
+  // All the loads come before the first store, so that they are in flight together.
+  To values[kStripLength];
+  TransferPlace ahead = place;
+  GK_UNROLL
+  for (int i = 0; i < kStripLength; ++i, ahead.move(along, 1)) {
+    if (first + i < along.extent) values[i] = read_element<To, From, AlignedMemory>(arguments, ahead);
+  }
   bool finite = true;
-  for (int i = 0; i < kStripLength && first + i < along.extent; ++i, place.move(along, 1))
-    finite &= transfer_element<To, From, AlignedMemory>(arguments, place);
+  GK_UNROLL
+  for (int i = 0; i < kStripLength; ++i, place.move(along, 1)) {
+    if (first + i < along.extent) finite &= write_element<AlignedMemory>(arguments, place, values[i]);
+  }
   if (!finite && arguments.not_finite != nullptr) *arguments.not_finite = 1;
 }
 

@@ -76,24 +76,27 @@ GK_INLINE To converted(Boolean value, To* /*type*/) {
 
 GK_INLINE Boolean converted(Int64 value, Boolean* /*type*/) { return {value != 0}; }
 
-/// `Memory` has load() and store(). It returns false for a value that is not finite.
+/// What goes to a place. `Memory` has load() and store().
 template <class To, class From, class Memory>
-GK_INLINE bool transfer_element(const TransferArguments& arguments, const TransferPlace& place) {
+GK_INLINE To read_element(const TransferArguments& arguments, const TransferPlace& place) {
+  constexpr To* kType = nullptr;
   const Fill fill = arguments.fill;
-  To* const output = static_cast<To*>(arguments.output) + place.output;
-  if (fill == Fill::mirror && place.depth < 0) return true;
-  if (fill == Fill::identity || (fill == Fill::lower && place.depth < 0) ||
-      (fill == Fill::upper && place.depth > 0)) {
-    Memory::store(output, converted(Int64{place.depth == 0}, output));
-    return true;
+  const bool is_outside = fill == Fill::upper ? place.depth > 0 : place.depth < 0;
+  if (fill == Fill::identity || is_outside) return converted(Int64{place.depth == 0}, kType);
+  return converted(Memory::load(static_cast<const From*>(arguments.input) + place.input), kType);
+}
+
+/// It returns false for a value that is not finite.
+template <class Memory, class To>
+GK_INLINE bool write_element(const TransferArguments& arguments, const TransferPlace& place, To value) {
+  const bool mirrors = arguments.fill == Fill::mirror;
+  if (mirrors && place.depth < 0) return true;
+  if constexpr (Scalar<To>::kComplex) {
+    if (arguments.conjugate) value.im = -value.im;
+    if (mirrors && place.depth == 0) value.im = 0;
   }
-  To value = converted(Memory::load(static_cast<const From*>(arguments.input) + place.input), output);
-  if constexpr (sizeof(To) > 4) {
-    if (arguments.conjugate) value = conjugate(value);
-    if (fill == Fill::mirror && place.depth == 0) value = as<To>(real_part(value));
-  }
-  Memory::store(output, value);
-  if constexpr (sizeof(To) >= 4) return is_finite(value);
+  Memory::store(static_cast<To*>(arguments.output) + place.output, value);
+  if constexpr (sizeof(To) >= sizeof(float)) return is_finite(value);
   return true;
 }
 

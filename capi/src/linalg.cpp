@@ -89,9 +89,10 @@ gk_status GK_CALL gk_linalg_factor(gk_buffer* a, gk_factors** factors) {
   return guarded([&] {
     gk_factors*& created = result(factors, "factors");
     const auto& [owner, matrix] = unwrap(a, "a");
-    linalg::Engine& engine = linalg::choose_engine(*owner.context, linalg::Library::solver, {&matrix});
-    created = new gk_factors{{gk_factors::kTag, owner.context},
-                             {*owner.context, engine, matrix, matrix.layout.dtype}};
+    linalg::Call call(*owner.context, linalg::Library::solver, {&matrix});
+    linalg::Factors found(call, matrix, matrix.layout.dtype);
+    call.verify();
+    created = new gk_factors{{gk_factors::kTag, owner.context}, std::move(found)};
   });
 }
 
@@ -102,8 +103,9 @@ gk_status GK_CALL gk_factors_release(gk_factors* factors) { return release(facto
 gk_status GK_CALL gk_factors_solve(gk_factors* factors, gk_transpose transpose, gk_buffer* b, gk_buffer* x) {
   return guarded([&] {
     const gk_factors& owner = unwrap(factors, "factors");
+    linalg::Call call(*owner.handle.context, owner.factors.engine());
     owner.factors.solve(
-        unwrap_in(owner.handle, b, "b"), unwrap_in(owner.handle, x, "x"),
+        call, unwrap_in(owner.handle, b, "b"), unwrap_in(owner.handle, x, "x"),
         read_enum(transpose, linalg::Transpose::none, linalg::Transpose::conjugate, "transpose"));
   });
 }

@@ -84,7 +84,7 @@ gk_status GK_CALL gk_sparse_factor(gk_sparse* a, gk_factors** factors) {
     const auto& [owner, matrix] = unwrap(a, "a");
     linalg::Engine& engine =
         linalg::choose_engine(*owner.context, linalg::Library::solver, {}, matrix.host().entries());
-    created = new gk_factors{{gk_factors::kTag, owner.context}, {*owner.context, engine, matrix}};
+    created = new gk_factors{{gk_factors::kTag, owner.context}, {engine, matrix}};
   });
 }
 

@@ -59,26 +59,31 @@ void Call::store(const Buffer& scratch, const Buffer& result, const Transfer& ho
   context_.copy(staged, result);
 }
 
-void Call::require_finite() {
-  if (loaded_.empty()) return;
-  const std::vector<int> flags = fetch<int>(not_finite_);
-  for (std::size_t i = 0; i < loaded_.size(); ++i) {
-    if (flags[i] != 0) fail(Status::not_finite, loaded_[i], " holds a NaN or an infinity.");
-  }
-  loaded_.clear();
+const Buffer& Call::failures(const Buffer& a, Status status, const char* complaint) {
+  status_ = status;
+  complaint_ = complaint;
+  return failures_ = engine_.zeros(DType::int32, batch_of(a));
 }
 
-void Call::require_success(const Buffer& failures, Status status, std::string_view complaint) {
-  require_finite();
-  const std::vector<int> flags = fetch<int>(failures);
+void Call::verify() {
+  if (!loaded_.empty()) {
+    const std::vector<int> flags = fetch<int>(not_finite_);
+    for (std::size_t i = 0; i < loaded_.size(); ++i) {
+      if (flags[i] != 0) fail(Status::not_finite, loaded_[i], " holds a NaN or an infinity.");
+    }
+    loaded_.clear();
+  }
+  const Status status = std::exchange(status_, Status::ok);
+  if (status == Status::ok) return;
+  const std::vector<int> flags = fetch<int>(failures_);
   const auto failed = std::find_if(flags.begin(), flags.end(), [](int flag) { return flag != 0; });
   if (failed == flags.end()) return;
-  Extents index = failures.layout.shape;
-  if (index.empty()) fail(status, "a ", complaint);
+  Extents index = failures_.layout.shape;
+  if (index.empty()) fail(status, "a ", complaint_);
   int64_t rest = failed - flags.begin();
   for (auto extent = index.rbegin(); extent != index.rend(); ++extent)
     *extent = std::exchange(rest, rest / *extent) % *extent;
-  fail(status, "a[", join(index), "] ", complaint);
+  fail(status, "a[", join(index), "] ", complaint_);
 }
 
 }  // namespace gk::linalg

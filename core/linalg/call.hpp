@@ -24,7 +24,7 @@ class Call {
   /// The buffer itself, or a copy in the engine's memory.
   Buffer resident(const Buffer& buffer);
 
-  /// Converts an input into scratch memory. require_finite() rejects it, by name, if it is not finite.
+  /// Converts an input into scratch memory. verify() rejects it, by name, if it is not finite.
   void load(const Buffer& input, const Buffer& scratch, const char* name, Transfer how = {});
 
   /// The input's matrices, packed.
@@ -33,11 +33,12 @@ class Call {
   /// Converts scratch memory into a result, wherever that is.
   void store(const Buffer& scratch, const Buffer& result, const Transfer& how = {});
 
-  /// Waits for the loads.
-  void require_finite();
+  /// The flags in which the engine marks the matrices of `a` that fail. verify() names the first of them,
+  /// with that status and complaint.
+  const Buffer& failures(const Buffer& a, Status status, const char* complaint);
 
-  /// Waits, and fails with "a <complaint>" or "matrix (i, j) of a <complaint>" for the first failure.
-  void require_success(const Buffer& failures, Status status, std::string_view complaint);
+  /// Waits, and fails if anything has gone wrong so far.
+  void verify();
 
   /// The values of a buffer in C order, on the host.
   template <class T>
@@ -55,6 +56,9 @@ class Call {
   Engine& engine_;
   std::vector<const char*> loaded_;
   Buffer not_finite_;  // A flag for each of loaded_.
+  Buffer failures_;
+  Status status_ = Status::ok;
+  const char* complaint_ = "";
 };
 
 }  // namespace gk::linalg

@@ -45,7 +45,7 @@ Svd decompose(Call& call, const Buffer& a, DType dtype, Vectors vectors) {
   }
   Engine& engine = call.engine();
   const Buffer packed = call.pack(a, dtype, "a");
-  call.require_finite();
+  call.verify();
   const int64_t m = rows_of(a);
   const int64_t n = columns_of(a);
   const bool wanted = vectors != Vectors::none;
@@ -55,9 +55,9 @@ Svd decompose(Call& call, const Buffer& a, DType dtype, Vectors vectors) {
     svd.vh = allocate_basis(engine, packed, n, n);
   }
   if (packed.layout.count() == 0) return svd;
-  const Buffer failures = engine.zeros(DType::int32, batch_of(a));
-  engine.svd(packed, svd.s, wanted ? &svd.u : nullptr, wanted ? &svd.vh : nullptr, failures);
-  call.require_success(failures, Status::not_converged, kStalled);
+  engine.svd(packed, svd.s, wanted ? &svd.u : nullptr, wanted ? &svd.vh : nullptr,
+             call.failures(a, Status::not_converged, kStalled));
+  call.verify();
   return svd;
 }
 
@@ -109,9 +109,9 @@ void cholesky(Context& context, const Buffer& a, Triangle triangle, const Buffer
   const auto turned = [&](const Buffer& m) { return triangle == Triangle::upper ? transposed(m) : m; };
   Call call(context, Library::solver, {&a, &factor});
   const Buffer packed = call.pack(turned(a), decomposed_type(call.engine(), a, factor), "a", {Fill::lower});
-  const Buffer failures = call.engine().zeros(DType::int32, batch_of(a));
-  call.engine().cholesky(packed, failures);
-  call.require_success(failures, Status::not_positive_definite, "is not positive definite.");
+  call.engine().cholesky(packed,
+                         call.failures(a, Status::not_positive_definite, "is not positive definite."));
+  call.verify();
   call.store(packed, turned(factor), {Fill::lower});
 }
 
@@ -125,7 +125,7 @@ void qr(Context& context, const Buffer& a, const Buffer* q, const Buffer& r) {
   Call call(context, Library::solver, {&a, q, &r});
   Engine& engine = call.engine();
   const Buffer packed = call.pack(a, decomposed_type(engine, a, r), "a");
-  call.require_finite();
+  call.verify();
   const Buffer basis = q != nullptr ? allocate_basis(engine, packed, m, k) : Buffer{};
   if (packed.layout.count() > 0) engine.qr(packed, q != nullptr ? &basis : nullptr);
   if (q != nullptr) call.store(basis, *q);
@@ -164,11 +164,10 @@ void eigh(Context& context, const Buffer& a, Triangle triangle, const Buffer& va
   const Buffer packed = call.pack(upper ? transposed(a) : a, dtype, "a", {Fill::lower, upper});
   // cuSOLVER's batched method looks at both triangles, whichever it is told to use.
   engine.transfer(packed, transposed(packed), {Fill::mirror, true});
-  call.require_finite();
+  call.verify();
   const Buffer found = engine.allocate(real_type(dtype), values.layout.shape);
-  const Buffer failures = engine.zeros(DType::int32, batch);
-  engine.eigh(packed, found, vectors != nullptr, failures);
-  call.require_success(failures, Status::not_converged, kStalled);
+  engine.eigh(packed, found, vectors != nullptr, call.failures(a, Status::not_converged, kStalled));
+  call.verify();
   if (vectors != nullptr) call.store(packed, *vectors);
   call.store(found, values);
 }

@@ -15,19 +15,15 @@ Extents solution_shape(const Buffer& a, const Buffer& b) {
   return followed_by(broadcast_batches(a, b), {columns_of(a), columns_of(b)});
 }
 
-Factors::Factors(Context& context, Engine& engine, const Buffer& a, DType dtype)
-    : context_(context), engine_(engine) {
+Factors::Factors(Call& call, const Buffer& a, DType dtype) : engine_(call.engine()) {
   require_square(a, "a");
-  Call call(context, engine);
   const DType same_kind = is_complex(a.layout.dtype) ? complex_type(dtype) : real_type(dtype);
-  lu_ = call.pack(a, engine.factoring_type(same_kind), "a");
+  lu_ = call.pack(a, engine_.factoring_type(same_kind), "a");
   if (lu_.layout.count() == 0) return;
-  const Buffer failures = engine.zeros(DType::int32, batch_of(a));
-  pivots_ = engine.factor_lu(lu_, failures);
-  call.require_success(failures, Status::singular, "is singular. lstsq finds a least-squares solution.");
+  pivots_ = engine_.factor_lu(lu_, call.failures(a, Status::singular, "is singular."));
 }
 
-Factors::Factors(Context& context, Engine& engine, const Sparse& a) : context_(context), engine_(engine) {
+Factors::Factors(Engine& engine, const Sparse& a) : engine_(engine) {
   a.require_solvable("a");
   const Csr matrix = converted(a.host(), double_type(a.dtype()));
   lu_.layout = make_layout(matrix.values.layout.dtype, Extents{matrix.rows, matrix.columns});
@@ -67,12 +63,11 @@ void Factors::solve_in_place(const Buffer& sides, bool transposed) const {
   engine_.solve_lu(lu_, pivots_, transposed, packed);
 }
 
-void Factors::solve(const Buffer& b, const Buffer& x, Transpose transpose) const {
+void Factors::solve(Call& call, const Buffer& b, const Buffer& x, Transpose transpose) const {
   require_result(x, "x", solution_shape(lu_, b), {lu_.layout.dtype, b.layout.dtype});
   if (sparse_ && transpose != Transpose::none)
     reject("the factors of a sparse matrix do not solve its transpose. Factorise the transpose.");
-  if (x.layout.count() == 0) return;
-  Call call(context_, engine_);
+  if (x.layout.count() == 0) return call.verify();
   const bool is_vector = rank_of(b) == 1;
   Buffer result = is_vector ? with_axis(x, rank_of(x)) : x;
   Buffer given = broadcast(call.resident(is_vector ? with_axis(b, 1) : b), batch_of(result));
@@ -85,30 +80,31 @@ void Factors::solve(const Buffer& b, const Buffer& x, Transpose transpose) const
   const Buffer sides = allocate_sides(result.layout.shape);
   call.load(given, sides, "b", how);
   solve_in_place(sides, transpose != Transpose::none);
-  call.require_finite();
+  call.verify();
   call.store(sides, result, how);
 }
 
-void Factors::invert(const Buffer& inverse) const {
+void Factors::invert(Call& call, const Buffer& inverse) const {
   if (inverse.layout.count() == 0) return;
   const Buffer sides = allocate_sides(inverse.layout.shape);
   engine_.transfer(sides, sides, {Fill::identity});
   solve_in_place(sides, false);
-  Call(context_, engine_).store(sides, inverse);
+  call.verify();
+  call.store(sides, inverse);
 }
 
 void solve(Context& context, const Buffer& a, const Buffer& b, const Buffer& x) {
   require_square(a, "a");
   require_result(x, "x", solution_shape(a, b), {a.layout.dtype, b.layout.dtype});
-  Engine& engine = choose_engine(context, Library::solver, {&a, &b, &x});
-  Factors(context, engine, a, x.layout.dtype).solve(b, x, Transpose::none);
+  Call call(context, Library::solver, {&a, &b, &x});
+  Factors(call, a, x.layout.dtype).solve(call, b, x, Transpose::none);
 }
 
 void invert(Context& context, const Buffer& a, const Buffer& inverse) {
   require_square(a, "a");
   require_result(inverse, "inverse", a.layout.shape, {a.layout.dtype});
-  Engine& engine = choose_engine(context, Library::solver, {&a, &inverse});
-  Factors(context, engine, a, inverse.layout.dtype).invert(inverse);
+  Call call(context, Library::solver, {&a, &inverse});
+  Factors(call, a, inverse.layout.dtype).invert(call, inverse);
 }
 
 }  // namespace gk::linalg

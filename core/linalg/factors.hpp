@@ -9,23 +9,24 @@ class Sparse;
 
 enum class Transpose { none = 0, plain = 1, conjugate = 2 };
 
-/// Several threads may solve at once. The context must outlive this.
+/// Several threads may solve at once, each with a call of its own on the factors' engine.
 class Factors {
  public:
-  /// `dtype` is the type whose precision is wanted.
-  Factors(Context& context, Engine& engine, const Buffer& a, DType dtype);
-  Factors(Context& context, Engine& engine, const Sparse& a);
+  /// `dtype` is the type whose precision is wanted. It only queues the work: `call` has yet to verify it.
+  Factors(Call& call, const Buffer& a, DType dtype);
+  Factors(Engine& engine, const Sparse& a);
+
+  [[nodiscard]] Engine& engine() const { return engine_; }
 
   /// `b` is one vector, or matrices whose batch is broadcast against the factors'.
-  void solve(const Buffer& b, const Buffer& x, Transpose transpose) const;
+  void solve(Call& call, const Buffer& b, const Buffer& x, Transpose transpose) const;
 
-  void invert(const Buffer& inverse) const;
+  void invert(Call& call, const Buffer& inverse) const;
 
  private:
   [[nodiscard]] Buffer allocate_sides(const Extents& shape) const;
   void solve_in_place(const Buffer& sides, bool transposed) const;
 
-  Context& context_;
   Engine& engine_;
   Buffer lu_;  // For a sparse matrix, only the shape and type.
   Buffer pivots_;

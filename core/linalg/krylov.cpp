@@ -100,7 +100,7 @@ Krylov::Krylov(Context& context, const Sparse& a, const Sparse* preconditioner, 
   Call call(context, engine_);
   call.load(b, vector(kB), "b");
   if (guess != nullptr) call.load(*guess, vector(kX), "the guess");
-  call.require_finite();
+  call.verify();
   const KrylovArguments arguments{
       .restart = restart,
       .rows = rows_,

@@ -129,6 +129,9 @@ def test_decompositions_of_degenerate_matrices(device, dtype, batch, kind):
         x = x + adjoint(x)
         a = {"zero": 0 * x, "ones": x**0, "identity": np.eye(n), "tiny": x / scale, "huge": x * scale}[kind]
         a = np.broadcast_to(a.astype(dtype), (*batch, n, n))
+        q, r = gk.linalg.qr(a)
+        assert_orthonormal(q)
+        assert_close(wide(q) @ wide(r), wide(a), dtype)
         assert_is_svd(a, full=True)
         assert_is_eigh(a, a)
 

@@ -157,7 +157,7 @@ def test_direct_solvers_check_their_other_arguments(device):
 @needs_libraries
 @pytest.mark.parametrize("name", ["gr_900_900_crg", "lap3D_7pt_n20"])
 def test_every_solver_solves_the_reference_matrices(device, data, name):
-    matrix = sp.csr_array(scipy.io.mmread(data / f"{name}.mtx"), dtype=float)
+    matrix = sp.csr_array(scipy.io.mmread(data / f"{name}.mtx", spmatrix=False), dtype=float)
     expected = np.random.default_rng(0).standard_normal(matrix.shape[0])
     a, b = csr_array(matrix), matrix @ expected
     assert_close(gk.sparse.spsolve(a, b), expected, epsilons=1000)

@@ -32,7 +32,8 @@ template <class To, class From>
 bool transfer_run(const TransferArguments& given, TransferPlace place, int64_t length) {
   bool finite = true;
   for (; length > 0; --length, place.move(given.axes[0], 1))
-    finite &= transfer_element<To, From, UnalignedMemory>(given, place);
+    finite &=
+        write_element<UnalignedMemory>(given, place, read_element<To, From, UnalignedMemory>(given, place));
   return finite;
 }
 

@@ -276,7 +276,8 @@ void CudaEngine::eigh(const Buffer& matrices, const Buffer& values, bool with_ve
         handles_.solver_parameters(), job, kLower, a.rows, type, a.at(first), a.rows, real,
         vector_at(values, first), type);
   };
-  if (api.has_newer_functions && is_worth_batching(a)) {
+  // In complex64 the batched routine is known to give vectors that are not orthogonal, and report success.
+  if (api.has_newer_functions && is_worth_batching(a) && a.dtype != DType::complex64) {
     // Its workspace has most of a megabyte for each matrix.
     constexpr int64_t kPiece = 1024;
     const auto solve_piece = [&](int64_t first, int count) {
