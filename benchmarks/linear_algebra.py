@@ -1,4 +1,4 @@
-"""Linear algebra on arrays that are already on the GPU, beside CuPy. Each time is a call and a wait for it."""
+"""Linear algebra on arrays that are on the GPU already, beside CuPy. A time is a call and the wait for it."""
 
 from __future__ import annotations
 
@@ -125,9 +125,7 @@ def dense() -> Iterator[Result]:
         if function in ("cholesky", "eigh"):
             a = a @ a.T
         inputs = (a, b) if function in ("solve", "lstsq") else (a,)
-        options: dict[str, Any] = {"svd": {"full_matrices": False}, "lstsq": {"rcond": None}}.get(
-            function, {}
-        )
+        options = {"full_matrices": False} if function == "svd" else {}
         ours = functools.partial(getattr(gk.linalg, function), *map(_to_gk, inputs), **options)
         theirs = functools.partial(getattr(cupy.linalg, function), *inputs, **options)
         error = _probe_error(function, a, b, ours())

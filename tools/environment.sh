@@ -53,6 +53,16 @@ install_gk() {
 # The newest major version of CUDA that the driver supports; nothing if there is no driver.
 driver_major() { (nvidia-smi 2>/dev/null || true) | sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p'; }
 
+# Installs the wheels of cuBLAS, cuSOLVER and cuSPARSE if there is a GPU and gk cannot find them.
+fetch_cuda_libraries() {
+  local major
+  major=$(driver_major)
+  [[ -z $major ]] || GK_DEVICE=cuda python -c 'import gk; gk.linalg.inv([[1]])' 2>/dev/null && return
+  echo "Fetching cuBLAS, cuSOLVER and cuSPARSE" >&2
+  # cuSOLVER's wheel requires the other two.
+  if ((major >= 13)); then pip_install 'nvidia-cusolver>=12,<13'; else pip_install nvidia-cusolver-cu12; fi
+}
+
 # Installs NVRTC's wheel if there is a GPU and gk cannot use it as things are.
 fetch_nvrtc() {
   local major

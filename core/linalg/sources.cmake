@@ -19,6 +19,7 @@ target_sources(gk_core PRIVATE
   backend/cpu/linalg/product.cpp
   backend/cpu/linalg/sparse.cpp
   backend/cpu/linalg/transfer.cpp
+  backend/cuda/linalg/decompositions.cpp
   backend/cuda/linalg/dense.cpp
   backend/cuda/linalg/libraries.cpp
   backend/cuda/linalg/own_kernels.cpp

@@ -8,8 +8,19 @@ from numpy.linalg import LinAlgError
 
 import gk
 from matrices import (
-    TYPES, adjoint, assert_close, batches, laid_out, layouts, noise, seeds, sizes, types, well_conditioned, wide,
-)  # fmt: skip
+    TYPES,
+    adjoint,
+    assert_close,
+    batches,
+    laid_out,
+    layouts,
+    noise,
+    seeds,
+    sizes,
+    types,
+    well_conditioned,
+    wide,
+)
 
 # The stand-in driver has no cuBLAS or cuSOLVER.
 pytestmark = pytest.mark.large

@@ -39,8 +39,16 @@ def _preconditioner(a: csr_array, given: Any) -> csr_array | None:
 
 class _Solver:
     def __init__(
-        self, method: int, A: Any, b: Any, x0: Any, rtol: float, atol: float, M: Any, restart: int | None = None
-    ) -> None:  # fmt: skip
+        self,
+        method: int,
+        A: Any,
+        b: Any,
+        x0: Any,
+        rtol: float,
+        atol: float,
+        M: Any,
+        restart: int | None = None,
+    ) -> None:
         self.b = b = dense(b, "b")
         guess = None if x0 is None or isinstance(x0, str) else dense(x0, "x0")
         a = for_one_call(A, Call(b, guess, device=M._device if isinstance(M, csr_array) else None).device)
@@ -53,9 +61,15 @@ class _Solver:
         self.cycle = min(_positive(restart, "restart", 20), max(self.unknowns, 1))
         with Call(b, guess, device=a._device) as call:
             self.handle = _native.gk_krylov_create(
-                method, a._handle, None if m is None else m._handle, vector_buffer(call, b),
-                None if guess is None else vector_buffer(call, guess), float(rtol), float(atol), (self.cycle,),
-            )  # fmt: skip
+                method,
+                a._handle,
+                None if m is None else m._handle,
+                vector_buffer(call, b),
+                None if guess is None else vector_buffer(call, guess),
+                float(rtol),
+                float(atol),
+                (self.cycle,),
+            )
             dtype = floating_type(*(part.dtype for part in (a, m, b, guess) if part is not None))
             self.x = call.empty((self.unknowns,), dtype)
             self._x_buffer = call.buffer(self.x)

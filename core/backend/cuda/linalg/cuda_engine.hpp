@@ -1,5 +1,5 @@
-// Linear algebra on a GPU. dense.cpp, sparse.cpp and sparse_direct.cpp call NVIDIA's libraries, and
-// own_kernels.cpp launches gk's kernels.
+// Linear algebra on a GPU. own_kernels.cpp launches gk's kernels, and the other sources call NVIDIA's
+// libraries.
 #pragma once
 
 #include "core/backend/cuda/kernel_library.hpp"

@@ -133,7 +133,15 @@ const BlasApi& cublas() {
 }
 
 const SparseApi& cusparse() {
-  static const auto* const opened = new Opened<SparseApi>(kSparse);
+  static const auto* const opened = [] {
+    // On Windows a library has no search path of its own, and CUDA 12's wheels keep this one apart.
+    if (platform::kWindows) {
+      const auto any = [](void* /*library*/) { return std::string(); };
+      for (const char* name : {"nvJitLink_130_0.dll", "nvJitLink_120_0.dll"})
+        find_library({{name}, "GK_NVJITLINK", "nvjitlink", any});
+    }
+    return new Opened<SparseApi>(kSparse);
+  }();
   return opened->api();
 }
 
