@@ -18,6 +18,7 @@
 #include "gk/context.h"
 #include "gk/fft.h"
 #include "gk/linalg.h"
+#include "gk/program.h"
 #include "gk/sparse.h"
 
 #endif
