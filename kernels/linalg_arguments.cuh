@@ -7,11 +7,25 @@ namespace gk::kernels::linalg {
 
 constexpr int kBlockThreads = 256;
 
-// Eight float32 values fill a 32-byte sector.
+// Each thread of a transfer moves this many elements, along the second axis.
 constexpr int kStripLength = 8;
 
+// In a transposition this many neighbouring threads interleave their strips, as a bundle. A warp then touches
+// 12 lines of the cache for each load and store, and not 33.
+constexpr unsigned kInterleave = 4;
+
+GK_INLINE unsigned interleaved_strips(const TransferArguments& arguments) {
+  const TransferAxis& along = arguments.axes[1];
+  return along.input_stride == 1 && along.extent > 2 * kStripLength ? kInterleave : 1;
+}
+
+GK_INLINE Int64 bundles_along(const TransferArguments& arguments) {
+  const Int64 strips = (arguments.axes[1].extent + kStripLength - 1) / kStripLength;
+  return interleaved_strips(arguments) == 1 ? strips : (strips + kInterleave - 1) / kInterleave;
+}
+
 GK_INLINE Int64 transfer_threads(const TransferArguments& arguments) {
-  Int64 threads = arguments.axes[0].extent * ((arguments.axes[1].extent + kStripLength - 1) / kStripLength);
+  Int64 threads = interleaved_strips(arguments) * arguments.axes[0].extent * bundles_along(arguments);
   for (int d = 2; d < arguments.rank; ++d) threads *= arguments.axes[d].extent;
   return threads;
 }

@@ -22,31 +22,33 @@ GK_INLINE Int64 grid_index() {
   return static_cast<Int64>(block_index()) * kBlockThreads + thread_index(kBlockThreads);
 }
 
-/// Neighbouring threads write neighbours, and each reads a strip of neighbours, so that a transposition
-/// uses whole sectors of memory on both sides.
 template <class To, class From, class Index>
 GK_INLINE void transfer(const TransferArguments& arguments) {
   const TransferAxis& across = arguments.axes[0];
   const TransferAxis& along = arguments.axes[1];
   if (grid_index() >= transfer_threads(arguments)) return;
+  const unsigned step = interleaved_strips(arguments);
+  const auto thread = static_cast<Index>(grid_index());
   const auto width = static_cast<Index>(across.extent);
-  const auto strips = static_cast<Index>((along.extent + kStripLength - 1) / kStripLength);
-  const auto strip = static_cast<Index>(grid_index()) / width;
-  const Int64 first = static_cast<Int64>(strip % strips) * kStripLength;
-  TransferPlace place = plane_start(arguments, strip / strips);
-  place.move(across, static_cast<Int64>(static_cast<Index>(grid_index()) % width));
+  const auto bundles = static_cast<Index>(bundles_along(arguments));
+  const Index bundle = step == 1 ? thread : thread / kInterleave;
+  const Int64 first =
+      static_cast<Int64>(bundle / width % bundles) * kStripLength * step + (thread & (step - 1));
+  TransferPlace place = plane_start(arguments, bundle / width / bundles);
+  place.move(across, static_cast<Int64>(bundle % width));
   place.move(along, first);
+  const Int64 left = along.extent - first;
   // All the loads come before the first store, so that they are in flight together.
   To values[kStripLength];
   TransferPlace ahead = place;
   GK_UNROLL
-  for (int i = 0; i < kStripLength; ++i, ahead.move(along, 1)) {
-    if (first + i < along.extent) values[i] = read_element<To, From, AlignedMemory>(arguments, ahead);
+  for (int i = 0; i < kStripLength; ++i, ahead.move(along, step)) {
+    if (i * step < left) values[i] = read_element<To, From, AlignedMemory>(arguments, ahead);
   }
   bool finite = true;
   GK_UNROLL
-  for (int i = 0; i < kStripLength; ++i, place.move(along, 1)) {
-    if (first + i < along.extent) finite &= write_element<AlignedMemory>(arguments, place, values[i]);
+  for (int i = 0; i < kStripLength; ++i, place.move(along, step)) {
+    if (i * step < left) finite &= write_element<AlignedMemory>(arguments, place, values[i]);
   }
   if (!finite && arguments.not_finite != nullptr) *arguments.not_finite = 1;
 }

@@ -82,8 +82,8 @@ gk_status GK_CALL gk_sparse_factor(gk_sparse* a, gk_factors** factors) {
   return guarded([&] {
     gk_factors*& created = result(factors, "factors");
     const auto& [owner, matrix] = unwrap(a, "a");
-    linalg::Engine& engine =
-        linalg::choose_engine(*owner.context, linalg::Library::solver, {}, matrix.host().entries());
+    // As work of no size, which "auto" keeps on the CPU: its LU was the faster at every size measured.
+    linalg::Engine& engine = linalg::choose_engine(*owner.context, linalg::Library::solver, {});
     created = new gk_factors{{gk_factors::kTag, owner.context}, {engine, matrix}};
   });
 }

@@ -62,6 +62,12 @@ def test_integer_products_are_exact_and_wrap(device, dtype):
     np.testing.assert_array_equal(gk.matmul(a, b.T), a @ b.T, strict=True)
 
 
+@pytest.mark.parametrize("shape", [(2, 37, 70), (3, 17, 5), (1, 64, 1)])
+def test_conversions_reach_every_element_of_a_transposed_factor(device, shape):
+    a = np.random.default_rng(0).integers(0, 256, shape, np.uint8).swapaxes(1, 2)
+    np.testing.assert_array_equal(gk.matmul(a, np.eye(shape[1], dtype=np.uint8)), a, strict=True)
+
+
 @needs_cublas
 def test_mixed_and_foreign_types(device):
     a = np.arange(6).reshape(2, 3)

@@ -155,6 +155,14 @@ def test_direct_solvers_check_their_other_arguments(device):
 
 
 @needs_libraries
+def test_factors_made_under_auto_take_any_array(device):
+    with gk.device("auto"):
+        solve = gk.sparse.factorized(2 * sp.eye_array(3))
+    x = solve(gk.asarray(np.ones(3)))
+    assert x.device is device and gk.asnumpy(x).tolist() == solve(np.ones(3)).tolist() == [0.5] * 3
+
+
+@needs_libraries
 @pytest.mark.parametrize("name", ["gr_900_900_crg", "lap3D_7pt_n20"])
 def test_every_solver_solves_the_reference_matrices(device, data, name):
     matrix = sp.csr_array(scipy.io.mmread(data / f"{name}.mtx", spmatrix=False), dtype=float)

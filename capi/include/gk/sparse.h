@@ -57,7 +57,8 @@ GK_API gk_status GK_CALL gk_sparse_get_entry_count(gk_sparse* sparse, int64_t* c
 /** Queues y = a x, for a vector or one matrix `x`. */
 GK_API gk_status GK_CALL gk_sparse_multiply(gk_sparse* a, gk_buffer* x, gk_buffer* y);
 
-/** Factorises a square matrix, in double precision, for gk_factors_solve(). */
+/** Factorises a square matrix, in double precision, for gk_factors_solve().
+ *  The device "auto" does so on the CPU, which is faster. */
 GK_API gk_status GK_CALL gk_sparse_factor(gk_sparse* a, gk_factors** factors);
 
 /** Prepares to solve a x = b, until |b - a x| <= max(relative_tolerance |b|, absolute_tolerance).

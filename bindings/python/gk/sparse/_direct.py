@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from gk import _native
+from gk import _device, _native
+from gk._array import Array, asarray, asnumpy
 from gk._operands import Call, Operand, floating_type
-from gk.sparse._matrix import csr_array, dense, for_one_call, vector_buffer
+from gk.sparse._matrix import as_matrix, csr_array, dense, vector_buffer
 
 
 def _right_side(a: csr_array, given: Any) -> Operand:
@@ -19,11 +20,14 @@ def _right_side(a: csr_array, given: Any) -> Operand:
 
 def factorized(A: Any) -> Callable[[Any], Any]:
     """Factorises `A`, and returns a function that solves for a vector or a matrix of right-hand sides."""
-    a = csr_array(A)
+    a = as_matrix(A, _device.current())
     factors = _native.gk_sparse_factor(a._handle)
 
     def solve(b: Any) -> Any:
         b = _right_side(a, b)
+        if isinstance(b, Array) and a._device._requested == "auto":
+            # The factors are on the CPU.
+            return asarray(solve(asnumpy(b)), device=b._device)
         with Call(b, device=a._device) as call:
             x = call.empty(b.shape, floating_type(a.dtype, b.dtype))
             _native.gk_factors_solve(factors, _native.GK_NO_TRANSPOSE, call.buffer(b), call.buffer(x))
@@ -38,7 +42,7 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
     gk chooses its own ordering and method, so the last two arguments have no effect.
     """
     b = dense(b, "b")
-    a = for_one_call(A, Call(b).device)
+    a = as_matrix(A, Call(b).device)
     b = _right_side(a, b)
     with Call(b, device=a._device) as call:
         x = call.empty(b.shape[:1] if b.shape[1:] == (1,) else b.shape, floating_type(a.dtype, b.dtype))

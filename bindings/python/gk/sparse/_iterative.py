@@ -12,7 +12,7 @@ from gk import _native
 from gk._array import asnumpy
 from gk._errors import BreakdownError, NotConvergedError
 from gk._operands import Call, floating_type
-from gk.sparse._matrix import csr_array, dense, for_one_call, vector_buffer
+from gk.sparse._matrix import as_matrix, csr_array, dense, vector_buffer
 
 Callback = Callable[[Any], object]
 
@@ -31,7 +31,7 @@ def _preconditioner(a: csr_array, given: Any) -> csr_array | None:
         if given != "jacobi":
             raise ValueError(f'M is {given!r}, but must be "jacobi" or a matrix.')
         return a._jacobi
-    m = None if given is None else for_one_call(given, a._device)
+    m = None if given is None else as_matrix(given, a._device)
     if m is not None and m._device is not a._device:
         raise ValueError(f"A is on {a._device.name}, but M is on {m._device.name}.")
     return m
@@ -51,7 +51,7 @@ class _Solver:
     ) -> None:
         self.b = b = dense(b, "b")
         guess = None if x0 is None or isinstance(x0, str) else dense(x0, "x0")
-        a = for_one_call(A, Call(b, guess, device=M._device if isinstance(M, csr_array) else None).device)
+        a = as_matrix(A, Call(b, guess, device=M._device if isinstance(M, csr_array) else None).device)
         m = _preconditioner(a, M)
         if isinstance(x0, str):
             if x0 != "Mb":

@@ -122,7 +122,7 @@ def vector_buffer(call: Call, x: Operand) -> _native.Buffer:
     return _native.gk_buffer_view(buffer, 0, _host.CODES[x.dtype], x.shape[:1], (stride,))
 
 
-def for_one_call(matrix: Any, device: Device) -> csr_array:
+def as_matrix(matrix: Any, device: Device) -> csr_array:
     """A matrix that no one else sees may belong to "auto", which keeps small work on the CPU."""
     if isinstance(matrix, csr_array):
         return matrix

@@ -43,7 +43,7 @@ class CudaEngine final : public linalg::Engine {
 
    private:
     Device::Scope scope_;
-    std::lock_guard<std::mutex> lock_;
+    std::lock_guard<std::recursive_mutex> lock_;
   };
 
   void clear(std::byte* data, int64_t bytes) override;
@@ -57,11 +57,13 @@ class CudaEngine final : public linalg::Engine {
   void svd_of_small_batch(const Buffer& a, const Buffer& s, const Buffer* u, const Buffer* vh,
                           const Buffer& failures);
   void eigh_of_small_batch(const linalg::Packed& a, const Buffer& values, int job, const Buffer& failures);
+  void eigh_by_division(const linalg::Packed& a, const Buffer& values, int job, const Buffer& failures);
+  void restore_orthogonality(const Buffer& vectors);
 
   std::shared_ptr<Device> device_;
   KernelLibrary& kernels_;
   int threads_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   Handles handles_;
 };
 

@@ -95,7 +95,15 @@ void CudaEngine::clear(std::byte* data, int64_t bytes) {
   check(driver().cuMemsetD8Async(device_pointer(data), 0, bytes, device_->stream()), "clear memory");
 }
 
-void CudaEngine::run_transfer(DType from, DType to, const TransferArguments& arguments) {
+void CudaEngine::run_transfer(DType from, DType to, const TransferArguments& given) {
+  TransferArguments arguments = given;
+  TransferAxis& run = arguments.axes[0];
+  // One run is folded, so that it too gives each thread a whole strip.
+  if (arguments.axes[1].extent == 1 && run.extent % kStripLength == 0) {
+    run.extent /= kStripLength;
+    arguments.axes[1] = {kStripLength, run.input_stride * run.extent, run.output_stride * run.extent,
+                         run.depth_stride * run.extent};
+  }
   const int64_t threads = transfer_threads(arguments);
   launch(transfer_source(from, to, threads >= int64_t{1} << 32), threads, &arguments);
 }
