@@ -2,9 +2,11 @@
 
 from gk import _native, fft, linalg, sparse
 from gk._array import Array, asarray, asnumpy, empty, empty_pinned
-from gk._device import Device, device, devices, synchronize
+from gk._device import Device, Event, device, devices, synchronize
 from gk._errors import CompilationError, DeviceError, DeviceUnavailableError, Error
+from gk._exchange import from_dlpack
 from gk._matmul import matmul
+from gk._streams import Stream
 
 __version__ = _native.gk_version()
 
@@ -15,6 +17,8 @@ __all__ = [
     "DeviceError",
     "DeviceUnavailableError",
     "Error",
+    "Event",
+    "Stream",
     "asarray",
     "asnumpy",
     "device",
@@ -22,6 +26,7 @@ __all__ = [
     "empty",
     "empty_pinned",
     "fft",
+    "from_dlpack",
     "linalg",
     "matmul",
     "sparse",

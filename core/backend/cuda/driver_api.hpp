@@ -45,6 +45,7 @@ constexpr int kApiVersion = 12000;
 #define GK_CUDA_CONSTANTS(X)                                                                \
   X(kErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                         \
   X(kErrorNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3)                                    \
+  X(kErrorNotReady, CUDA_ERROR_NOT_READY, 600)                                              \
   X(kErrorStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34)                                         \
   X(kErrorNoDevice, CUDA_ERROR_NO_DEVICE, 100)                                              \
   X(kCacheBytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                                     \
@@ -118,6 +119,7 @@ struct KernelNode {
   X(cuDevicePrimaryCtxRetain, ContextHandle*, int)                                                   \
   X(cuCtxPushCurrent, ContextHandle)                                                                 \
   X(cuCtxPopCurrent, ContextHandle*)                                                                 \
+  X(cuCtxSynchronize, )                                                                              \
   X(cuStreamCreate, Stream*, unsigned)                                                               \
   X(cuStreamDestroy, Stream)                                                                         \
   X(cuStreamSynchronize, Stream)                                                                     \
@@ -125,6 +127,7 @@ struct KernelNode {
   X(cuEventCreate, Event*, unsigned)                                                                 \
   X(cuEventDestroy, Event)                                                                           \
   X(cuEventRecord, Event, Stream)                                                                    \
+  X(cuEventQuery, Event)                                                                             \
   X(cuEventSynchronize, Event)                                                                       \
   X(cuEventElapsedTime, float*, Event, Event)                                                        \
   X(cuMemAlloc, DevicePointer*, std::size_t)                                                         \
