@@ -131,3 +131,22 @@ def test_a_bad_out_is_refused_untouched():
 def test_operands_on_two_devices_are_refused(gpu):
     with pytest.raises(ValueError, match="on cpu and another on cuda:0"):
         gk.matmul(gk.asarray(np.eye(2), device="cpu"), gk.asarray(np.eye(2)))
+
+
+def test_a_factor_on_another_stream_is_borrowed(device):
+    a = np.arange(9).reshape(3, 3)
+    stream = gk.Stream()
+    product = gk.matmul(gk.asarray(a, device=stream), gk.asarray(a))
+    assert product.device is stream
+    np.testing.assert_array_equal(gk.asnumpy(product), a @ a)
+
+
+def test_other_libraries_arrays_are_operands(gpu):
+    class Foreign:
+        def __init__(self, values):
+            self.array = gk.asarray(values)
+            self.__cuda_array_interface__ = self.array.__cuda_array_interface__
+
+    a, out = np.arange(9).reshape(3, 3), Foreign(np.zeros((3, 3), int))
+    assert gk.matmul(Foreign(a), a, out=out) is out
+    np.testing.assert_array_equal(gk.asnumpy(out.array), a @ a)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gk import _host, _native
-from gk._array import Array
-from gk._operands import Call, batch_shape, operand
+from gk._exchange import device_array
+from gk._operands import Call, Operand, batch_shape, operand
 
 
 def matmul(x1: Any, x2: Any, /, out: Any = None, *, allow_tf32: bool = False) -> Any:
@@ -17,19 +17,21 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, *, allow_tf32: bool = False) ->
     `allow_tf32` lets a GPU round single-precision factors to TF32: several times as fast, to three digits.
     """
     a, b = operand(x1), operand(x2)
-    if out is not None and not isinstance(out, Array):
+    product: Operand | None = device_array(out)
+    if out is not None and product is None:
         if not isinstance(out, np.ndarray):
-            raise TypeError(f"out must be a NumPy array or a gk.Array, not {type(out).__name__}.")
+            raise TypeError(f"out must be a NumPy array or a device array, not {type(out).__name__}.")
         if not (out.flags.writeable and _host.is_addressable(out)):
             raise ValueError(
                 "out must be writeable, aligned, and of a type that gk has in native byte order."
             )
-    with Call(a, b, out) as call:
         product = out
+    with Call(a, b, product) as call:
         if product is None:
             dtype = np.promote_types(a.dtype, b.dtype)
             shape = batch_shape(a.shape, b.shape) + a.shape[-2:-1] + (b.shape[-1:] if b.ndim > 1 else ())
             product = call.empty(shape, np.dtype(np.float32) if dtype == np.float16 else dtype)
         _native.gk_matmul(call.buffer(a), call.buffer(b), (allow_tf32,), call.buffer(product))
-    is_scalar = out is None and isinstance(product, np.ndarray) and product.ndim == 0
-    return product[()] if is_scalar else product
+    if out is not None:
+        return out
+    return product[()] if isinstance(product, np.ndarray) and product.ndim == 0 else product

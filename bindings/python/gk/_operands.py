@@ -10,6 +10,7 @@ import numpy as np
 from gk import _device, _host, _native
 from gk._array import Array, empty
 from gk._device import Device
+from gk._exchange import device_array
 from gk._host import HostArray, Shape
 
 Operand = Array | HostArray
@@ -17,7 +18,7 @@ Operand = Array | HostArray
 
 def operand(x: Any) -> Operand:
     """Every input comes through here."""
-    return x if isinstance(x, Array) else _host.addressable(x)
+    return _host.addressable(x) if (array := device_array(x)) is None else array
 
 
 def floating_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
@@ -34,7 +35,7 @@ def batch_shape(a: Shape, b: Shape) -> Shape:
 
 
 class Call:
-    """Work runs where its gk.Arrays are, and then gives gk.Arrays. Otherwise it gives NumPy arrays."""
+    """Work runs on `device`, or else where its first device array is. It gives gk.Arrays if it has any."""
 
     __slots__ = ("_gives_arrays", "device")
 
@@ -42,12 +43,12 @@ class Call:
         self._gives_arrays = False
         for x in operands:
             if isinstance(x, Array):
-                if device is not None and x._device is not device:
+                if device is not None and x._device.name != device.name:
                     raise ValueError(
                         f"one operand is on {device.name} and another on {x._device.name}. "
                         "Move one with gk.asarray(x, device=...)."
                     )
-                device = x._device
+                device = device or x._device
                 self._gives_arrays = True
         self.device = device or _device.current()
 
@@ -59,8 +60,14 @@ class Call:
             self.device._pass_on_warning()
 
     def buffer(self, x: Operand) -> _native.Buffer:
-        """`x` must outlive the buffer."""
-        return x._buffer if isinstance(x, Array) else _host.wrap(self.device, x)
+        """`x` must outlive the buffer. An array of another stream is borrowed until the buffer is dropped."""
+        if not isinstance(x, Array):
+            return _host.wrap(self.device, x)
+        return (
+            x._buffer
+            if x._device is self.device
+            else _native.gk_buffer_share(x._buffer, self.device._context)
+        )
 
     def optional(self, x: Operand | None) -> _native.Buffer | None:
         return None if x is None else self.buffer(x)

@@ -33,7 +33,7 @@ def _preconditioner(a: csr_array, given: Any) -> csr_array | None:
         return a._jacobi
     m = None if given is None else as_matrix(given, a._device)
     if m is not None and m._device is not a._device:
-        raise ValueError(f"A is on {a._device.name}, but M is on {m._device.name}.")
+        raise ValueError(f"A is on {a._device!r}, but M is on {m._device!r}.")
     return m
 
 
