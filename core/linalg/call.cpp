@@ -81,8 +81,7 @@ void Call::verify() {
   Extents index = failures_.layout.shape;
   if (index.empty()) fail(status, "a ", complaint_);
   int64_t rest = failed - flags.begin();
-  for (auto extent = index.rbegin(); extent != index.rend(); ++extent)
-    *extent = std::exchange(rest, rest / *extent) % *extent;
+  for (std::size_t d = index.size(); d-- > 0;) index[d] = std::exchange(rest, rest / index[d]) % index[d];
   fail(status, "a[", join(index), "] ", complaint_);
 }
 

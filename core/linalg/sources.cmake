@@ -42,6 +42,10 @@ function(gk_add_eigen_objects name)
   target_compile_definitions(${name} PRIVATE EIGEN_MPL2_ONLY EIGEN_NO_IO)
   # GCC warns of Eigen's own code once it is inlined here.
   target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  if(MINGW)
+    # An ordinary object file has too few sections for Eigen's templates when they are not inlined.
+    target_compile_options(${name} PRIVATE -Wa,-mbig-obj)
+  endif()
   target_sources(gk_core PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
