@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from gk import _device, _host, _native
-from gk._array import Array, empty
+from gk._array import Array
+from gk._creation import empty
 from gk._device import Device
 from gk._exchange import device_array
 from gk._host import HostArray, Shape

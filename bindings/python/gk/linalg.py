@@ -12,7 +12,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from gk import _native
-from gk._array import asnumpy
+from gk._creation import asnumpy
 from gk._host import Shape
 from gk._operands import Call, Operand, batch_shape, floating_type, operand
 

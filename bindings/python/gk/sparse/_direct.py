@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from gk import _device, _native
-from gk._array import Array, asarray, asnumpy
+from gk._array import Array
+from gk._creation import asarray, asnumpy
 from gk._operands import Call, Operand, floating_type
 from gk.sparse._matrix import as_matrix, csr_array, dense, vector_buffer
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gk import _native
-from gk._array import Array, asarray, asnumpy
+from gk._array import Array
+from gk._creation import asarray, asnumpy
 from gk._operands import Call, Operand, operand
 
 

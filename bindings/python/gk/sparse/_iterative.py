@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gk import _native
-from gk._array import asnumpy
+from gk._creation import asnumpy
 from gk._errors import BreakdownError, NotConvergedError
 from gk._operands import Call, floating_type
 from gk.sparse._matrix import as_matrix, csr_array, dense, vector_buffer
