@@ -47,6 +47,6 @@ def _case(name: str, inputs: int, scalars: tuple[float, ...]) -> Result:
     return Result("launch", f"{name}, {len(ours)} arguments", "CuPy", time, peer_time, error, 0)
 
 
-def measure() -> list[Result]:
+def measure(group: str) -> list[Result]:
     with gk.device("cuda"):
         return [_case("count", 0, ()), _case("axpby", 2, (0.25, 0.75, 32))]

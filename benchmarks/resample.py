@@ -115,3 +115,7 @@ def on_cpu() -> list[Result]:
             return [_on_cpu(name, x, order, call) for order in (0, 1, 3) for name, (x, call) in cases.items()]
     finally:
         _hold_threads_to(processors)
+
+
+def measure(group: str) -> list[Result]:
+    return list(on_gpu() if group == "resample" else on_cpu())

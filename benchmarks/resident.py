@@ -17,7 +17,7 @@ import numpy as np
 
 import gk
 from benchmarks.accuracy import relative_error
-from benchmarks.suite import Case, Result, Shape
+from benchmarks.suite import RESIDENT, Case, Result, Shape
 
 _CASE_BYTES = 512 << 20
 _WARM_UP_RUNS = 3
@@ -105,13 +105,12 @@ def _measure(group: str, case: Case, plan: gk.fft.Plan, checkers: ThreadPoolExec
     )
 
 
-def measure(groups: dict[str, list[Case]]) -> list[Result]:
-    cases = [(group, case) for group, members in groups.items() for case in members]
+def measure(group: str) -> list[Result]:
     with ThreadPoolExecutor(os.cpu_count()) as compilers:
-        plans = list(compilers.map(_compiled_plan, (case for _, case in cases)))
+        plans = list(compilers.map(_compiled_plan, RESIDENT[group]))
     with gk_stream(), ThreadPoolExecutor(4) as checkers:
         pending = []
-        for (group, case), plan in zip(cases, plans, strict=True):
+        for case, plan in zip(RESIDENT[group], plans, strict=True):
             pending.append(_measure(group, case, plan, checkers))
             if case.kind != "rfft":
                 cupy.fft.config.get_plan_cache().clear()

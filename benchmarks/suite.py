@@ -126,4 +126,7 @@ TARGETS = {
     "resample linear": 1.5,
     "resample cubic": 3.0,
     "resample cpu": 2.0,
+    "matmul": 0.95,
+    "dense": 0.95,
+    "solve": 5.0,
 }

@@ -22,3 +22,5 @@
 %include "gk/report.h"
 %include "gk/module.h"
 %include "gk/volume.h"
+%include "gk/linalg.h"
+%include "gk/sparse.h"

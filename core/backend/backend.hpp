@@ -10,6 +10,10 @@
 
 namespace gk {
 
+namespace linalg {
+class Engine;
+}
+
 struct BackendOptions {
   int threads = 1;
   int64_t workspace_limit = 0;
@@ -72,6 +76,7 @@ class Backend {
                                     const CompileOptions& options) = 0;
 
   virtual volume::Resampler& resampler() = 0;
+  virtual linalg::Engine& linalg() = 0;
 
   virtual void synchronize() = 0;
 

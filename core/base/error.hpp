@@ -21,6 +21,12 @@ enum class Status {
   internal = 10,
   bad_file = 11,
   not_found = 12,
+  singular = 20,
+  not_positive_definite = 21,
+  not_finite = 22,
+  not_converged = 23,
+  breakdown = 24,
+  index_out_of_range = 25,
 };
 
 class Error : public std::runtime_error {

@@ -67,8 +67,8 @@ static void release_##Type(PyObject* capsule) {
 }
 %}
 %typemap(in) Type* {
-  $1 = (Type*)PyCapsule_GetPointer($input, #Type);
-  if (!$1) SWIG_fail;
+  $1 = $input == Py_None ? NULL : (Type*)PyCapsule_GetPointer($input, #Type);
+  if (!$1 && $input != Py_None) SWIG_fail;
 }
 %gk_result(Type**, Type*, PyCapsule_New(*$1, #Type, release_##Type))
 %enddef
@@ -153,3 +153,4 @@ static void release_##Type(PyObject* capsule) {
 
 %include "program.i"
 %include "module.i"
+%include "linalg.i"

@@ -123,6 +123,12 @@ class Array:
     __dlpack__ = _export.dlpack
     __dlpack_device__ = _export.dlpack_device
 
+    def __matmul__(self, other: Any) -> Array:
+        return NotImplemented if isinstance(other, gk.sparse.csr_array) else gk.matmul(self, other)  # type: ignore[no-any-return]
+
+    def __rmatmul__(self, other: Any) -> Array:
+        return gk.matmul(other, self)  # type: ignore[no-any-return]
+
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
         return gk.astype(self, dtype, copy=copy)  # type: ignore[no-any-return]
 

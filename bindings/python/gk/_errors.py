@@ -1,5 +1,7 @@
 """The exceptions that the C API's statuses become."""
 
+from numpy.linalg import LinAlgError
+
 from gk import _native
 
 
@@ -29,6 +31,12 @@ class NotFoundError(Error, KeyError, AttributeError):
     def __str__(self) -> str:
         # KeyError would show the message as a repr, on one line.
         return Error.__str__(self)
+class NotConvergedError(LinAlgError):
+    """An iteration ran out of steps."""
+
+
+class BreakdownError(LinAlgError):
+    """An iteration could not go on."""
 
 
 _TYPES: dict[int, type[Exception]] = {
@@ -43,6 +51,12 @@ _TYPES: dict[int, type[Exception]] = {
     _native.GK_ERROR_FORKED: DeviceError,
     _native.GK_ERROR_BAD_FILE: LoadError,
     _native.GK_ERROR_NOT_FOUND: NotFoundError,
+    _native.GK_ERROR_SINGULAR: LinAlgError,
+    _native.GK_ERROR_NOT_POSITIVE_DEFINITE: LinAlgError,
+    _native.GK_ERROR_NOT_FINITE: LinAlgError,
+    _native.GK_ERROR_NOT_CONVERGED: NotConvergedError,
+    _native.GK_ERROR_BREAKDOWN: BreakdownError,
+    _native.GK_ERROR_INDEX_OUT_OF_RANGE: ValueError,
 }
 
 

@@ -52,7 +52,16 @@ enum {
   /** A file that cannot be read or loaded. The message has the diagnosis. */
   GK_ERROR_BAD_FILE = 11,
   /** A name that a module does not have, or has more than once. */
-  GK_ERROR_NOT_FOUND = 12
+  GK_ERROR_NOT_FOUND = 12,
+  GK_ERROR_SINGULAR = 20,
+  GK_ERROR_NOT_POSITIVE_DEFINITE = 21,
+  /** A solver's input holds a NaN or an infinity, or an iteration has overflowed. */
+  GK_ERROR_NOT_FINITE = 22,
+  GK_ERROR_NOT_CONVERGED = 23,
+  /** An iterative method cannot go on, as happens with a singular matrix. */
+  GK_ERROR_BREAKDOWN = 24,
+  /** An index of a sparse matrix. */
+  GK_ERROR_INDEX_OUT_OF_RANGE = 25
 };
 
 /** The message of the last call that failed on this thread, or "". It is valid until the next one fails. */

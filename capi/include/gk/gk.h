@@ -23,5 +23,7 @@
 #include "gk/program.h"
 #include "gk/report.h"
 #include "gk/volume.h"
+#include "gk/linalg.h"
+#include "gk/sparse.h"
 
 #endif

@@ -4,6 +4,7 @@
 #include "core/backend/cuda/cuda_resampler.hpp"
 #include "core/backend/cuda/cuda_timeline.hpp"
 #include "core/backend/cuda/kernel_source.hpp"
+#include "core/backend/cuda/linalg/cuda_engine.hpp"
 #include "core/backend/cuda/pinned_pool.hpp"
 #include "core/backend/cuda/staging.hpp"
 #include "core/backend/cuda/tuner.hpp"
@@ -17,7 +18,8 @@ class CudaBackend final : public Backend {
       : device_(std::make_shared<Device>(ordinal, options)),
         library_(device_),
         link_(device_, options.threads),
-        name_(concat("cuda:", ordinal)) {}
+        name_(concat("cuda:", ordinal)),
+        linalg_(*this, device_, library_, options.threads) {}
 
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] const std::string& description() const override { return device_->description(); }
@@ -96,6 +98,7 @@ class CudaBackend final : public Backend {
   }
 
   volume::Resampler& resampler() override { return *resampler_; }
+  linalg::Engine& linalg() override { return linalg_; }
 
   void synchronize() override { device_->synchronize(); }
 
@@ -130,6 +133,7 @@ class CudaBackend final : public Backend {
   HostLink link_;
   std::string name_;
   std::unique_ptr<volume::Resampler> resampler_ = make_resampler(device_, library_);
+  CudaEngine linalg_;
 };
 
 }  // namespace

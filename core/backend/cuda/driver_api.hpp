@@ -20,6 +20,9 @@ struct CUevent_st;
 struct CUmod_st;
 struct CUfunc_st;
 struct CUmemPoolHandle_st;
+struct CUgraph_st;
+struct CUgraphNode_st;
+struct CUgraphExec_st;
 struct _nvrtcProgram;  // NOLINT(bugprone-reserved-identifier)
 
 namespace gk::cuda {
@@ -32,6 +35,9 @@ using Event = CUevent_st*;
 using Module = CUmod_st*;
 using Function = CUfunc_st*;
 using MemoryPool = CUmemPoolHandle_st*;
+using GraphHandle = CUgraph_st*;
+using GraphNode = CUgraphNode_st*;
+using GraphExecutable = CUgraphExec_st*;
 using Program = _nvrtcProgram*;
 
 /// CUDA 12.0, whose signatures these are. A driver serves each version's own.
@@ -103,6 +109,15 @@ struct LaunchConfig {
   unsigned attribute_count = 0;
 };
 
+struct KernelNode {
+  Function function = nullptr;
+  unsigned grid[3] = {1, 1, 1};
+  unsigned block[3] = {1, 1, 1};
+  unsigned shared_bytes = 0;
+  void** parameters = nullptr;
+  void* unused[3] = {};
+};
+
 // X(name, parameters...). Each returns a Result.
 #define GK_DRIVER_FUNCTIONS(X)                                                \
   X(cuInit, unsigned)                                                         \
@@ -141,6 +156,12 @@ struct LaunchConfig {
   X(cuMemcpyDtoDAsync, DevicePointer, DevicePointer, std::size_t, Stream)     \
   X(cuMemsetD8Async, DevicePointer, unsigned char, std::size_t, Stream)       \
   X(cuPointerGetAttribute, void*, int, DevicePointer)                         \
+  X(cuGraphCreate, GraphHandle*, unsigned)                                                           \
+  X(cuGraphDestroy, GraphHandle)                                                                     \
+  X(cuGraphAddKernelNode, GraphNode*, GraphHandle, const GraphNode*, std::size_t, const KernelNode*) \
+  X(cuGraphInstantiateWithFlags, GraphExecutable*, GraphHandle, unsigned long long)                  \
+  X(cuGraphExecDestroy, GraphExecutable)                                                             \
+  X(cuGraphLaunch, GraphExecutable, Stream)                                                          \
   GK_TEXTURE_FUNCTIONS(X)                                                     \
   X(cuModuleLoadData, Module*, const void*)                                   \
   X(cuModuleLoadDataEx, Module*, const void*, unsigned, int*, void**)         \

@@ -25,6 +25,8 @@ class Kernel {
   void launch(int64_t blocks, const void* arguments) const { launch(device_->stream(), blocks, arguments); }
   void launch(Stream stream, int64_t blocks, const void* arguments) const;
 
+  [[nodiscard]] Function function() const { return function_; }
+
  private:
   LaunchConfig configure(int64_t blocks, LaunchAttribute& cluster) const;
 

@@ -29,8 +29,9 @@ int64_t relay_piece(const Transform& step, int64_t scratch, const DeviceLimits& 
       std::max(output, scratch * size_of(step.complex_type())) * (count_of(step.batch) / extent);
   // What is small enough stays in the cache anyway.
   if (bytes * extent < limits.cache_bytes) return 0;
-  const int64_t most = (int64_t{atoi(getenv("GK_PIECE") ? getenv("GK_PIECE") : "8")} << 20) / bytes;
-  return most == 0 || limits.cache_bytes == 0 ? 0 : ceil_div(extent, ceil_div(extent, most));
+  // On an H100, larger pieces fall out of the cache, and smaller ones finish before the host launches the next.
+  const int64_t most = limits.cache_bytes / 3 / bytes;
+  return most == 0 ? 0 : ceil_div(extent, ceil_div(extent, most));
 }
 
 Transform first_piece(const Transform& step, int64_t piece) {
