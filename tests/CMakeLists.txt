@@ -4,6 +4,9 @@ add_subdirectory(api)
 add_subdirectory(core)
 add_subdirectory(cuda)
 
+add_test(NAME c_program_example COMMAND gk_example_smooth)
+set_tests_properties(c_program_example PROPERTIES PASS_REGULAR_EXPRESSION "peak 4.00 at 700")
+
 add_test(NAME c_example COMMAND gk_example_spectrum)
 set_tests_properties(c_example PROPERTIES PASS_REGULAR_EXPRESSION "^440 Hz")
 

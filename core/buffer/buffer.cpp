@@ -64,7 +64,7 @@ bool may_overlap(const Buffer& a, const Buffer& b) {
          before(b.data + second.begin, a.data + first.end);
 }
 
-void require_distinct_elements(const Buffer& buffer, std::string_view role) {
+void require_writable(const Buffer& buffer, std::string_view role) {
   if (buffer.read_only) reject("the ", role, " is read-only. Write to a copy of it.");
   if (may_overlap_itself(buffer.layout)) {
     reject("the elements of the ", role, " overlap each other (shape ", to_string(buffer.layout.shape),

@@ -41,7 +41,7 @@ Buffer slice(const Buffer& base, std::size_t axis, int64_t begin, int64_t count)
 bool may_overlap(const Buffer& a, const Buffer& b);
 
 /// Rejects a buffer that is read-only, or in which two results would land on one element.
-void require_distinct_elements(const Buffer& buffer, std::string_view role);
+void require_writable(const Buffer& buffer, std::string_view role);
 
 /// Aligned host memory, or an out-of-memory error.
 Allocation allocate_host(int64_t bytes);

@@ -115,7 +115,7 @@ void Context::copy(const Buffer& input, const Buffer& output) {
     reject("cannot copy shape ", to_string(input.layout.shape), " into shape ",
            to_string(output.layout.shape), ".");
   }
-  require_distinct_elements(output, "destination");
+  require_writable(output, "destination");
   if (input.layout.count() == 0) return;
   const bool on_host = input.on_host() && output.on_host();
   Backend& copier = on_host ? *cpu_ : backend();

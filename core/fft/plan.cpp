@@ -44,7 +44,7 @@ Plan::Plan(std::shared_ptr<Context> context, Request request, CompileOptions opt
 void Plan::check_buffers(const Buffer& input, const Buffer& output) const {
   require_like(input.layout, checked_.request.dtype, checked_.request.shape, "input");
   require_like(output.layout, checked_.output.dtype, checked_.output.shape, "output");
-  require_distinct_elements(output, "output");
+  require_writable(output, "output");
 }
 
 void Plan::execute(const Buffer& input, const Buffer& output) {

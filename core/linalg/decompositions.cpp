@@ -188,7 +188,7 @@ void lstsq(Context& context, const Buffer& a, const Buffer& b, double rcond, con
   if (ranks != nullptr) {
     if (ranks->layout.dtype != DType::int64) fail(Status::unsupported_type, "ranks must be int64.");
     require_shape(*ranks, "ranks", batch_of(a));
-    require_distinct_elements(*ranks, "ranks");
+    require_writable(*ranks, "ranks");
   }
   if (std::isnan(rcond)) reject("rcond is a NaN.");
   if (rcond < 0) rcond = (real_type(x.layout.dtype) == DType::float32 ? 0x1p-23 : 0x1p-52) * std::max(m, n);

@@ -123,7 +123,7 @@ void matmul(Context& context, const Buffer& a, const Buffer& b, const Buffer& c,
   const bool exact = is_integer(a.layout.dtype) && is_integer(b.layout.dtype) && is_integer(c.layout.dtype);
   if (exact) {
     require_shape(c, "product", shape);
-    require_distinct_elements(c, "product");
+    require_writable(c, "product");
   } else {
     require_result(c, "product", shape, {a.layout.dtype, b.layout.dtype});
   }

@@ -86,7 +86,7 @@ void require_result(const Buffer& result, const char* name, const Extents& shape
   if (!is_complex(dtype) && std::any_of(inputs.begin(), inputs.end(), is_complex))
     fail(Status::unsupported_type, name, " is ", info(dtype).name, ", but must be complex, as an input is.");
   require_shape(result, name, shape);
-  require_distinct_elements(result, concat("result ", name));
+  require_writable(result, concat("result ", name));
 }
 
 }  // namespace gk::linalg

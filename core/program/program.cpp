@@ -102,7 +102,7 @@ void Program::check_buffers(std::span<const Buffer> buffers) const {
            info(layout.dtype).name, " of shape ", to_string(layout.shape), ", but the program's is ",
            info(node.dtype).name, " of shape ", to_string(node.shape), ".");
     }
-    if (!is_input) require_distinct_elements(buffers[i], "output");
+    if (!is_input) require_writable(buffers[i], "output");
   }
 }
 

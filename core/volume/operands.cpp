@@ -65,7 +65,7 @@ void check_output(const Buffer& output) {
          ", but must be float32, float64, an integer type or bool.");
   }
   check_extents(output.layout.shape, "output");
-  require_distinct_elements(output, "output");
+  require_writable(output, "output");
 }
 
 void require_floating(DType dtype, std::string_view role) {

@@ -203,7 +203,7 @@ void spline_filter(Context& context, const Buffer& input, Boundary boundary, con
   const Layout& layout = output.layout;
   check_values(input.layout);
   require_floating(layout.dtype, "a spline's coefficients");
-  require_distinct_elements(output, "output");
+  require_writable(output, "output");
   if (layout.shape != input.layout.shape) {
     reject("the output has shape ", to_string(layout.shape), ", but the input has shape ",
            to_string(input.layout.shape), ".");

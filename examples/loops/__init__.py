@@ -1,5 +1,5 @@
 """Four loops that alternate transforms with pointwise work. `python -m loops` shows each on real data.
 
-Each is written once, over an array namespace `xp` and its `fft`, so that the same text runs on gk, on CuPy and
-on NumPy with SciPy. With gk, each turn of a loop is one fused program.
+Each is written once, over an array namespace `xp` and its `fft`, so that the same text runs on gk, on CuPy
+and on NumPy with SciPy. With gk, each turn of a loop is one fused program.
 """

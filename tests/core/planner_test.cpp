@@ -54,6 +54,13 @@ TEST(Planner, ScratchIsTakenInPiecesOverTheBatch) {
   }
 }
 
+TEST(Planner, ALargeBatchOfSmallVolumesIsRelayedThroughTheCache) {
+  const Schedule schedule = plan("fft/complex64/64x64x64", kAmpere);
+  ASSERT_EQ(schedule.relays.size(), 1);
+  EXPECT_LE(schedule.relays[0].piece * 64 * 64 * 64 * 8 * kTracks, kAmpere.cache_bytes);
+  EXPECT_TRUE(plan("fft/complex64/64x64x64", kTuring).relays.empty());
+}
+
 TEST(Planner, OnlyHugeArraysPayForWideIndices) {
   const auto is_wide = [](int64_t bytes) {
     const Transform transform = tools::parse_case("fft/complex64/1024", bytes);

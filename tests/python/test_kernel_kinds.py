@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gk
-from reference import check, noise
+from reference import assert_close, check, exact_transform, noise
 
 KINDS = {
     "one step": ("fft", (33, 16), "F", {"axis": 0}),
@@ -38,6 +38,34 @@ KINDS = {
 def test_a_kernel_of_each_kind_is_right(gpu, kind):
     name, shape, dtype, arguments = KINDS[kind]
     check(name, noise(shape, dtype), **arguments)
+
+
+FUSED = {
+    "map": lambda xp, fft, x: xp.pad(x[:, ::2] * 2, 1),
+    "reductions": lambda xp, fft, x: x.sum(axis=0) + x.sum() + x.argmax(axis=1).max(),
+    "load and store": lambda xp, fft, x: abs(fft.rfft(x * x))[:, 3:],
+    "complex turn": lambda xp, fft, x: fft.ifft2(fft.fft2(x + 0j) * x),
+    "real turns": lambda xp, fft, x: fft.rfft2(x * fft.irfft2(fft.rfft2(x) * x[:, :129])),
+    "turn in real values": lambda xp, fft, x: fft.rfft2(fft.irfft2(x[:, :129] + 0j) * x),
+}
+
+
+@pytest.mark.parametrize("kind", FUSED)
+def test_a_fused_kernel_of_each_kind_is_right(gpu, kind):
+    x = noise((256, 256), "f")
+    result = gk.fuse(lambda x: FUSED[kind](gk, gk.fft, x))(x)
+    expected = FUSED[kind](np, np.fft, x.astype("d"))
+    assert np.linalg.norm(result - expected) < 1e-6 * np.linalg.norm(expected)
+
+
+@pytest.mark.large
+@pytest.mark.parametrize(
+    ("name", "shape", "dtype"), [("fftn", (37, 64, 64, 64), "F"), ("irfftn", (17, 1024, 513), "F")]
+)
+def test_a_relay_with_a_short_last_piece_is_right(gpu, name, shape, dtype):
+    x, axes = noise(shape, dtype), range(1, len(shape))
+    result = gk.asnumpy(getattr(gk.fft, name)(gk.asarray(x), axes=axes))
+    assert_close(result, exact_transform(name, x, axes=axes), result.shape[1:])
 
 
 def test_the_copy_kernel_reorders(gpu):

@@ -1,4 +1,4 @@
-"""The loops of examples/loops, on a photograph: against NumPy with SciPy, and against what they should find."""
+"""The loops of examples/loops, on a photograph: against NumPy, and against what they should find."""
 
 import numpy as np
 import pytest

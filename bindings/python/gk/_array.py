@@ -124,7 +124,7 @@ class Array:
     __dlpack_device__ = _export.dlpack_device
 
     def __matmul__(self, other: Any) -> Array:
-        return NotImplemented if isinstance(other, gk.sparse.csr_array) else gk.matmul(self, other)  # type: ignore[no-any-return]
+        return NotImplemented if isinstance(other, gk.sparse.csr_array) else gk.matmul(self, other)
 
     def __rmatmul__(self, other: Any) -> Array:
         return gk.matmul(other, self)  # type: ignore[no-any-return]

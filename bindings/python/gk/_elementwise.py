@@ -128,5 +128,7 @@ def _clip(trace: Trace, operands: tuple[Any, ...], *limits: _OfTwo) -> Traced:
 
 def clip(x: Any, /, min: Any = None, max: Any = None, *, out: Any = None) -> Any:
     """As `numpy.clip`."""
-    given = [(limit, bound) for limit, bound in ((maximum, min), (minimum, max)) if bound is not None]
+    given: list[tuple[Any, Any]] = [
+        (limit, bound) for limit, bound in ((maximum, min), (minimum, max)) if bound is not None
+    ]
     return run(_clip, (x, *(bound for _, bound in given)), *(limit for limit, _ in given), out=out)

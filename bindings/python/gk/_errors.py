@@ -31,6 +31,8 @@ class NotFoundError(Error, KeyError, AttributeError):
     def __str__(self) -> str:
         # KeyError would show the message as a repr, on one line.
         return Error.__str__(self)
+
+
 class NotConvergedError(LinAlgError):
     """An iteration ran out of steps."""
 

@@ -39,7 +39,7 @@ def _skeleton(x: Any, operands: list[Any], nested: bool = False) -> Hashable:
         return dict, tuple((key, _skeleton(value, operands)) for key, value in x.items())
     if not isinstance(x, Hashable):
         raise TypeError(
-            f"a fused function takes arrays, numbers, containers of them and hashable options, not {type(x).__name__}."
+            f"a fused function takes arrays, numbers and hashable options, not {type(x).__name__}."
         )
     return type(x), x
 
@@ -53,11 +53,11 @@ def _rebuilt(x: Any, operands: Iterator[Any], nested: bool = False) -> Any:
 
 
 class fuse(Generic[_Arguments, _Result]):
-    """A decorator that makes a function of arrays one program, with as few passes through memory as gk can find.
+    """A decorator that makes a function of arrays one program, with few passes through memory.
 
-    The function is traced once for each set of shapes and types, and may use gk's array functions, `gk.fft` and
-    `gk.signal`. Numbers among its arguments may change from call to call at no cost. It cannot branch on the
-    values of an array.
+    The function is traced once for each set of shapes and types, and may use gk's array functions, `gk.fft`
+    and `gk.signal`. Numbers among its arguments may change from call to call at no cost. It cannot branch on
+    the values of an array.
     """
 
     def __init__(self, function: Callable[_Arguments, _Result]) -> None:
@@ -70,7 +70,7 @@ class fuse(Generic[_Arguments, _Result]):
         )
 
     def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Program, Call, list[Any]]:
-        arguments = {**dict(enumerate(args)), **kwargs}
+        arguments: dict[Any, Any] = dict(enumerate(args)) | kwargs
         operands: list[Any] = []
         skeleton = _skeleton(arguments, operands)
         call = Call(operands)

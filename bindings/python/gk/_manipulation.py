@@ -110,7 +110,7 @@ def flip(x: Any, /, axis: Axes | None = None) -> Any:
 
 
 def sliding_window_view(x: Any, /, window_shape: int | Iterable[int], axis: Axes | None = None) -> Any:
-    """As `numpy.lib.stride_tricks.sliding_window_view`: every window, along new last axes. Slice it for a hop."""
+    """As `numpy.lib.stride_tricks.sliding_window_view`. Slice the result for a hop."""
     windows, shape = as_shape(window_shape), list(np.shape(x))
     axes = checked_axes(axis, len(shape))
     if len(axes) != len(windows) or any(not 0 < n <= shape[d] for n, d in zip(windows, axes, strict=True)):
@@ -122,7 +122,7 @@ def sliding_window_view(x: Any, /, window_shape: int | Iterable[int], axis: Axes
     )
     return _with_view(
         x, lambda a: a._viewed(view), lambda a: np.lib.stride_tricks.sliding_window_view(a, windows, axes)
-    )  # type: ignore[call-overload]
+    )
 
 
 def _joined(trace: Trace, parts: Iterable[Any], axis: int | None) -> Traced:
@@ -178,11 +178,8 @@ def _rolled(trace: Trace, operands: tuple[Any, ...], shifts: Shape, axis: Shape 
         for d, (shift, n) in enumerate(zip(totals, x.shape, strict=True))
         if n and shift % n
     ]
-    return (
-        _tiled(trace, x, [(d, [(range(cut, n), 1), (range(cut), 1)]) for d, n, cut in cuts])
-        ._reshaped(given.shape)
-        .copy()
-    )  # type: ignore[return-value]
+    rolled = _tiled(trace, x, [(d, [(range(cut, n), 1), (range(cut), 1)]) for d, n, cut in cuts])
+    return rolled._reshaped(given.shape)._cast(given.dtype)
 
 
 def roll(x: Any, /, shift: int | Iterable[int], axis: Axes | None = None, *, out: Any = None) -> Any:

@@ -16,7 +16,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from gk import _device, _host, _native
 from gk._arguments import lower
-from gk._array import Array, asnumpy
+from gk._array import Array
+from gk._creation import asnumpy
 from gk._device import Device
 from gk._errors import NotFoundError
 from gk._host import HostArray

@@ -124,7 +124,7 @@ def _handed_back(stand_in: Any, original: Any) -> Any:
 
 
 def _assembler(result: Any, trace: Trace, outputs: list[Traced]) -> Getter:
-    """Adds the arrays within `result` to `outputs`, and gives what builds it from a call's results and leaves."""
+    """Adds the arrays within `result` to `outputs`, and gives what rebuilds it after a call."""
     if isinstance(result, Array):
         traced = trace.array(result)
         if not any(x is traced for x in outputs):

@@ -24,7 +24,8 @@ class _Reduction(Protocol):
 
 class _Accumulation(Protocol):
     def __call__(
-        self, x: Any, /, axis: Axes | None = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Any = None
+        self, x: Any, /, axis: Axes | None = None, *, dtype: DTypeLike | None = None,
+        keepdims: bool = False, out: Any = None,
     ) -> Any: ...  # fmt: skip
 
 
@@ -63,7 +64,8 @@ def _reduction(name: str, body: Callable[..., Traced] = _reduce) -> _Reduction:
 
 def _accumulation(name: str) -> _Accumulation:
     def function(
-        x: Any, /, axis: Axes | None = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Any = None
+        x: Any, /, axis: Axes | None = None, *, dtype: DTypeLike | None = None,
+        keepdims: bool = False, out: Any = None,
     ) -> Any:  # fmt: skip
         element = None if dtype is None else _host.native_dtype(dtype)
         return run(_reduce, (x,), name, _key(axis), bool(keepdims), element, out=out)

@@ -50,9 +50,7 @@ class Trace:
         """Anything that the function uses, as a traced array. A Python number takes `dtype`, if given."""
         if isinstance(x, Traced):
             if x._trace is not self:
-                raise ValueError(
-                    "this array was kept from another call of a fused function, and has no values."
-                )
+                raise ValueError("this array is from another call of a fused function, and is gone.")
             return x
         if isinstance(x, Number):
             getter = x._getter
@@ -80,6 +78,10 @@ class Traced(Array):
     """What a traced function has in place of an array. Writing to one gives it a new value of the program."""
 
     __slots__ = ("_base", "_base_value", "_derive", "_first_value", "_stored_value", "_trace", "_write_back")
+
+    _base_value: int
+    _derive: Callable[[Traced], Traced]
+    _write_back: Callable[[Traced], Traced]
 
     def __init__(self, trace: Trace, value: int) -> None:
         program = trace.program

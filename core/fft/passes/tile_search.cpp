@@ -79,9 +79,12 @@ class Enumeration {
   /// Pads to the few lengths whose butterflies are cheapest.
   void try_bluestein(int length) {
     constexpr std::size_t kLengthsTried = 5;
+    // The tables are as large as the tile. Past this they come from the L2 cache, and three passes are
+    // faster.
+    const int64_t longest =
+        std::min(capacity(), int64_t{4} * limits_.shared_bytes_per_block / request_.point_bytes());
     std::vector<std::pair<double, int>> ranked;
-    for (const int64_t padded :
-         smooth_numbers(2 * length - 1, std::min<int64_t>(capacity(), 3 * int64_t{length}), 7)) {
+    for (const int64_t padded : smooth_numbers(2 * length - 1, std::min(longest, 3 * int64_t{length}), 7)) {
       const std::vector<Radices> sets = radix_sets(static_cast<int>(padded), request_.is_double, 1);
       if (sets.empty() || padded % 4 != 0) continue;
       double per_point = 0;
