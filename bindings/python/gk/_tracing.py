@@ -65,7 +65,7 @@ class Trace:
         return traced
 
     def operands(self, given: tuple[Any, ...], widen: bool = False) -> list[Traced]:
-        """With Python numbers in the type of the result. `widen` lets an integer be past that type's range."""
+        """With Python numbers in the type of the result. `widen` lets an integer be out of its range."""
         strong = {i: self.array(x) for i, x in enumerate(given) if weak_value(x) is None}
         weak = [type(weak_value(x))() for i, x in enumerate(given) if i not in strong]
         common = np.result_type(*(x._dtype for x in strong.values()), *weak)
