@@ -10,6 +10,5 @@ include(abi/exports.cmake)
 gk_export_header_functions(gk ${CMAKE_CURRENT_SOURCE_DIR}/include/gk)
 
 if(NOT SKBUILD)
-  install(TARGETS gk)
-  install(DIRECTORY include/ TYPE INCLUDE)
+  include(${PROJECT_SOURCE_DIR}/packaging/install.cmake)
 endif()

@@ -1,4 +1,8 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+if(CMAKE_CROSSCOMPILING)
+  find_package(Python 3.11 REQUIRED COMPONENTS Development.Module)
+else()
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
 find_program(SWIG_EXECUTABLE swig REQUIRED)
 
 file(GLOB interface_files CONFIGURE_DEPENDS *.i ../*.i ${PROJECT_SOURCE_DIR}/capi/include/gk/*.h)

@@ -1,0 +1,134 @@
+package gk;
+
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.function.Consumer;
+
+/**
+ * A typed, strided array, on the device or on the host. The collector does not see a GPU's memory filling
+ * up, so close a large one.
+ */
+public final class Buffer implements AutoCloseable {
+  private final Context context;
+  private final gk_buffer handle;
+  // The memory that is wrapped, if any. It must stay reachable until a call on this buffer has returned.
+  private final ByteBuffer storage;
+
+  /** Allocates an array in C order on the device. Its contents are undefined. */
+  public Buffer(Context context, DType dtype, long... shape) {
+    this(context, Memory.DEVICE, dtype, shape);
+  }
+
+  /** The same, in that memory. */
+  public Buffer(Context context, Memory memory, DType dtype, long... shape) {
+    this(context, null, created ->
+        Native.gk_buffer_create(context.handle(), memory.code, dtype.code, shape.length, shape, created));
+  }
+
+  Buffer(Context context, ByteBuffer storage, Consumer<gk_buffer[]> create) {
+    gk_buffer[] created = {null};
+    create.accept(created);
+    this.handle = created[0];
+    this.context = context.retain();
+    this.storage = storage;
+  }
+
+  /**
+   * Views a direct buffer from its position, without a copy, as an array in C order. It must be writable,
+   * and in {@link ByteOrder#nativeOrder()}.
+   */
+  public static Buffer wrap(Context context, ByteBuffer data, DType dtype, long... shape) {
+    if (!data.isDirect() || data.isReadOnly()) {
+      throw new IllegalArgumentException("only a direct, writable ByteBuffer can be wrapped.");
+    }
+    if (dtype.size() > 1 && data.order() != ByteOrder.nativeOrder()) {
+      throw new IllegalArgumentException(
+          "the ByteBuffer is " + data.order() + ". Call order(ByteOrder.nativeOrder()) before filling it.");
+    }
+    long address = Interop.address(data) + data.position();
+    var buffer = new Buffer(context, data, created -> Native.gk_buffer_wrap(
+        context.handle(), Memory.HOST.code, address, dtype.code, shape.length, shape, null, created));
+    if (dtype.bytes(shape) <= data.remaining()) return buffer;
+    buffer.close();
+    throw new IllegalArgumentException("the ByteBuffer has " + data.remaining() + " bytes left, but " + dtype
+        + " values of shape " + Arrays.toString(shape) + " need " + dtype.bytes(shape) + ".");
+  }
+
+  /** Views the same storage. Strides count elements, and null means C order. */
+  public Buffer view(long byteOffset, DType dtype, long[] shape, long[] strides) {
+    return new Buffer(context, storage, created -> Native.gk_buffer_view(handle, byteOffset, dtype.code,
+        shape.length, shape, Interop.perAxis(strides, shape.length, "strides"), created));
+  }
+
+  public DType dtype() {
+    return DType.of(Interop.intResult(code -> Native.gk_buffer_get_dtype(handle, code)));
+  }
+
+  public Memory memory() {
+    return Memory.of(Interop.intResult(code -> Native.gk_buffer_get_memory(handle, code)));
+  }
+
+  public long[] shape() {
+    long[] shape = new long[Interop.intResult(rank -> Native.gk_buffer_get_rank(handle, rank))];
+    Arrays.setAll(
+        shape, axis -> Interop.longResult(extent -> Native.gk_buffer_get_extent(handle, axis, extent)));
+    return shape;
+  }
+
+  /** Copies to a buffer of the same context, type and shape, wherever it is. */
+  public void copyTo(Buffer destination) {
+    Native.gk_buffer_copy(handle, destination.handle);
+    Reference.reachabilityFence(this);
+    Reference.reachabilityFence(destination);
+  }
+
+  /** Sets every element, in C order, from a primitive array that suits the {@link DType}. */
+  public void write(Object array) {
+    try (Buffer staged = stage(context, dtype(), shape(), array, "the array")) {
+      staged.copyTo(this);
+    }
+  }
+
+  /** Copies every element, in C order, into a primitive array that suits the {@link DType}. */
+  public void read(Object array) {
+    dtype().check(array, shape(), "the array");
+    try (var staged = new Buffer(context, Memory.HOST, dtype(), shape())) {
+      copyTo(staged);
+      staged.exchange(array, true);
+    }
+  }
+
+  /** For the functions of {@link Native}. It is closed with this object. */
+  public gk_buffer handle() {
+    return handle;
+  }
+
+  /** Views of this buffer can still be used afterwards, and work that is queued on it completes. */
+  @Override
+  public void close() {
+    handle.close();
+    context.close();
+  }
+
+  /** A host copy of a Java array. Using the array in place would stop the collector for a whole call. */
+  static Buffer stage(Context context, DType dtype, long[] shape, Object array, String name) {
+    var staged = new Buffer(context, Memory.HOST, dtype, shape);
+    try {
+      dtype.check(array, shape, name);
+      staged.exchange(array, false);
+      return staged;
+    } catch (RuntimeException failure) {
+      staged.close();
+      throw failure;
+    }
+  }
+
+  /** Copies between an array that has been checked and a host buffer in C order that no one else has. */
+  void exchange(Object array, boolean toArray) {
+    long address = Interop.longResult(data -> Native.gk_buffer_get_data(handle, data));
+    Interop.copy(array, address, dtype().bytes(shape()), toArray);
+    Reference.reachabilityFence(this);
+  }
+}

@@ -1,0 +1,60 @@
+package gk;
+
+import java.lang.reflect.Array;
+import java.util.Arrays;
+
+/**
+ * Element types. In a Java array a complex number is two elements, its real part first. Unsigned types
+ * and FLOAT16 use the signed integer of their size.
+ */
+public enum DType {
+  BOOL(Native.GK_BOOL, boolean.class, 1),
+  INT8(Native.GK_INT8, byte.class, 1),
+  INT16(Native.GK_INT16, short.class, 2),
+  INT32(Native.GK_INT32, int.class, 4),
+  INT64(Native.GK_INT64, long.class, 8),
+  UINT8(Native.GK_UINT8, byte.class, 1),
+  UINT16(Native.GK_UINT16, short.class, 2),
+  UINT32(Native.GK_UINT32, int.class, 4),
+  UINT64(Native.GK_UINT64, long.class, 8),
+  FLOAT16(Native.GK_FLOAT16, short.class, 2),
+  FLOAT32(Native.GK_FLOAT32, float.class, 4),
+  FLOAT64(Native.GK_FLOAT64, double.class, 8),
+  COMPLEX64(Native.GK_COMPLEX64, float.class, 8),
+  COMPLEX128(Native.GK_COMPLEX128, double.class, 16);
+
+  final int code;
+  private final Class<?> part;
+  private final int size;
+
+  DType(int code, Class<?> part, int size) {
+    this.code = code;
+    this.part = part;
+    this.size = size;
+  }
+
+  /** The bytes in one element. */
+  public int size() {
+    return size;
+  }
+
+  static DType of(int code) {
+    return Arrays.stream(values()).filter(type -> type.code == code).findFirst().orElseThrow();
+  }
+
+  /** The bytes in an array of a shape that the library has accepted, and so cannot overflow. */
+  long bytes(long[] shape) {
+    return Arrays.stream(shape).reduce(size, (product, extent) -> product * extent);
+  }
+
+  /** Checks that a Java array holds exactly an array of this type and that shape. */
+  void check(Object array, long[] shape, String name) {
+    if (array == null) throw new NullPointerException(name + " is null.");
+    long length = bytes(shape) / size * (this == COMPLEX64 || this == COMPLEX128 ? 2 : 1);
+    Class<?> given = array.getClass().getComponentType();
+    if (given == part && Array.getLength(array) == length) return;
+    String found = given == null ? array.getClass().getName() : given + "[" + Array.getLength(array) + "]";
+    throw new IllegalArgumentException(name + " is a " + found + ", but " + this + " values of shape "
+        + Arrays.toString(shape) + " need a " + part + "[" + length + "].");
+  }
+}

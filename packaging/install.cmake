@@ -1,0 +1,34 @@
+# Installs the library and what it takes to build against it. Nothing installed names its own location.
+include(CMakePackageConfigHelpers)
+
+if(WIN32)
+  # Every Windows linker takes the name gk.lib, and the format that LLVM writes, which is Microsoft's.
+  set_target_properties(gk PROPERTIES IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
+  find_program(GK_LLVM_DLLTOOL NAMES llvm-dlltool llvm-dlltool-14)
+  if(GK_LLVM_DLLTOOL AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+    add_custom_command(TARGET gk POST_BUILD
+                       COMMAND ${GK_LLVM_DLLTOOL} -m i386:x86-64 -d gk.def -l $<TARGET_LINKER_FILE:gk> VERBATIM)
+  endif()
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gk.def TYPE LIB COMPONENT development)
+else()
+  # The ABI gate reads the functions' types from this. The packages are stripped of it.
+  target_compile_options(gk PRIVATE -g)
+endif()
+
+install(TARGETS gk EXPORT gk
+  RUNTIME COMPONENT runtime
+  LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
+  ARCHIVE COMPONENT development)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC COMPONENT runtime)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/capi/include/ TYPE INCLUDE COMPONENT development)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gk)
+install(EXPORT gk FILE gk-config.cmake NAMESPACE gk:: DESTINATION ${package_folder} COMPONENT development)
+write_basic_package_version_file(gk-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gk-config-version.cmake DESTINATION ${package_folder}
+        COMPONENT development)
+
+file(RELATIVE_PATH headers_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(${CMAKE_CURRENT_LIST_DIR}/gk.pc.in gk.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gk.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
+        COMPONENT development)

@@ -1,0 +1,32 @@
+# The tools that make and test the packages. packaging/build and tests/install/run source this file.
+# Those from conda-forge go into build/tools in the checkout.
+source "$(dirname "${BASH_SOURCE[0]}")/../tools/environment.sh"
+tools=$root/build/tools
+
+# need_conda FOLDER PLATFORM PACKAGE...: makes that environment, unless it already has those packages.
+need_conda() {
+  local folder=$tools/$1 platform=$2
+  shift 2
+  [[ -e $folder/packages && $(<"$folder/packages") == "$*" ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "The packages are made with tools from conda-forge. Install micromamba, and run this again." >&2
+    exit 1
+  fi
+  echo "Installing $*" >&2
+  rm -rf "$folder"
+  CONDA_OVERRIDE_WIN=10 micromamba create --quiet --yes --channel conda-forge --platform "$platform" \
+    --prefix "$folder" "$@" >/dev/null
+  echo "$*" >"$folder/packages"
+}
+
+use_environment build package
+need_package g++-mingw-w64-x86-64-posix x86_64-w64-mingw32-g++-posix --version
+need_package rpm rpmbuild --version
+# Each is the oldest release that the packages support.
+need_conda linux linux-64 gxx_impl_linux-64=12 sysroot_linux-64=2.28 python=3.11 openjdk=17 dotnet-sdk=8.0
+need_conda windows win-64 python=3.11 pip openjdk=17 dotnet-runtime=8.0
+
+export JAVA_HOME=$tools/linux/lib/jvm DOTNET_ROOT=$tools/linux/lib/dotnet
+export PATH=$JAVA_HOME/bin:$DOTNET_ROOT:$PATH
+export DOTNET_CLI_HOME=$tools/dotnet-home DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1
+export DOTNET_GENERATE_ASPNET_CERTIFICATE=false
