@@ -37,6 +37,7 @@ if(MINGW)
 endif()
 
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 add_subdirectory(core)
 add_subdirectory(capi)
 if(GK_BUILD_PYTHON)

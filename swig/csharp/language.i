@@ -61,6 +61,9 @@
 %define %gk_address(Type)
 %gk_types(Type*, IntPtr, IntPtr)
 %typemap(csin) Type* "$csinput"
+%typemap(csout) Type* {
+    return $imcall;
+  }
 %gk_field(Type*)
 %gk_types(Type**, out IntPtr, out IntPtr)
 %typemap(csin) Type** "out $csinput"

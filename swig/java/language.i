@@ -53,15 +53,6 @@
 %gk_number(float, float, Float)
 %gk_number(double, double, Double)
 
-// A result that is a pointer in C. `convert` makes the Java value from its address.
-%define %gk_result(Parameter, Java, convert)
-%gk_types(Parameter, jlongArray, long[], Java[])
-%gk_elements(Parameter, jlong, Long, 0)
-%typemap(javain, pre="    long[] $javainput_address = {0};",
-         post="      if ($javainput_address[0] != 0) $javainput[0] = convert($javainput_address[0]);")
-    Parameter "Interop.place($javainput, \"$javainput\", $javainput_address)"
-%enddef
-
 // Text crosses as bytes, because JNI's own strings are not quite UTF-8.
 %typemap(jni) const char* "jbyteArray"
 %typemap(jtype) const char* "byte[]"
@@ -71,7 +62,16 @@
 %typemap(javaout) const char* {
     return Interop.decode($jnicall);
   }
-%gk_result(const char**, String, Interop.readText)
+
+// The text is copied during the call, while the handle that owns it cannot be released.
+%gk_types(const char**, jobjectArray, byte[][], String[])
+%typemap(in) const char** (char* text = NULL) "$1 = &text;"
+%typemap(argout) const char** {
+  if (*$1) (*jenv)->SetObjectArrayElement(jenv, $input, 0, text_bytes(jenv, *$1));
+}
+%typemap(javain, pre="    byte[][] $javainput_bytes = {null};",
+         post="      if ($javainput_bytes[0] != null) $javainput[0] = Interop.decode($javainput_bytes[0]);")
+    const char** "Interop.place($javainput, \"$javainput\", $javainput_bytes)"
 
 %gk_types(const char* const*, jbyteArray, byte[], String[])
 %typemap(javain) const char* const* "Interop.pack($javainput)"
@@ -116,7 +116,12 @@
 %javamethodmodifiers Type##_release "private";
 %typemap(javain, pre="    Handle.enter($javainput);", post="      Handle.leave($javainput);")
     Type* "Handle.address($javainput)"
-%gk_result(Type**, Type, new Type)
+
+%gk_types(Type**, jlongArray, long[], Type[])
+%gk_elements(Type**, jlong, Long, 0)
+%typemap(javain, pre="    long[] $javainput_address = {0};",
+         post="      if ($javainput_address[0] != 0) $javainput[0] = new Type($javainput_address[0]);")
+    Type** "Interop.place($javainput, \"$javainput\", $javainput_address)"
 
 %gk_types(Type* const*, jlongArray, long[], Type[])
 %gk_elements(Type* const*, jlong, Long, JNI_ABORT)

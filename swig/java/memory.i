@@ -7,11 +7,6 @@ static jbyteArray text_bytes(JNIEnv* jenv, const char* text) {
   return bytes;
 }
 
-JNIEXPORT jbyteArray JNICALL Java_gk_Interop_textBytes(JNIEnv* jenv, jclass type, jlong address) {
-  (void)type;
-  return text_bytes(jenv, (const char*)(intptr_t)address);
-}
-
 JNIEXPORT jlong JNICALL Java_gk_Interop_address(JNIEnv* jenv, jclass type, jobject buffer) {
   (void)type;
   return (jlong)(intptr_t)(*jenv)->GetDirectBufferAddress(jenv, buffer);

@@ -19,8 +19,6 @@ final class Interop {
 
   static native void copy(Object array, long address, long bytes, boolean toArray);
 
-  private static native byte[] textBytes(long address);
-
   static byte[] encode(String text) {
     if (text == null) return null;
     if (text.indexOf('\0') >= 0) {
@@ -44,20 +42,16 @@ final class Interop {
     return new String(bytes, UTF_8);
   }
 
-  static String readText(long address) {
-    return decode(textBytes(address));
-  }
-
   /** Checks that an array has room for a result. */
   static <A> A place(A array, String name) {
     if (array != null && Array.getLength(array) > 0) return array;
     throw new IllegalArgumentException(name + " must be an array with an element for the result.");
   }
 
-  /** The same, for a result that C first writes to {@code address}. */
-  static long[] place(Object[] array, String name, long[] address) {
+  /** The same, for a result that C first writes to {@code raw}. */
+  static <R> R place(Object[] array, String name, R raw) {
     place(array, name);
-    return address;
+    return raw;
   }
 
   static int intResult(Consumer<int[]> call) {

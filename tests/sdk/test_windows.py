@@ -1,0 +1,106 @@
+"""The installer and the ZIP, under Wine."""
+
+import re
+import shutil
+import time
+import zipfile
+
+import pytest
+from sdk import CLIENTS, EXAMPLES, MINGW, ROOT, TOOLS, VERSION, declared_functions, package, run, windows_path
+
+NAME = "Données de gk"
+INSTALLER = "gk-{}-windows-x86_64.exe"
+
+
+def install(wine, name):
+    # NSIS takes the rest of the command line as the folder, and it must not be in quotes.
+    wine(package(INSTALLER), "/S", *f"/D=C:\\{name}".split(" "))
+    return wine.drive / name
+
+
+def uninstall(wine, prefix):
+    # The uninstaller starts a copy of itself and returns at once. That copy removes the folder last of all files.
+    wine(prefix / "Uninstall.exe", "/S")
+    deadline = time.monotonic() + 60
+    while (prefix.exists() or "Au_.exe" in (tasks := wine("tasklist")) or "Un_A.exe" in tasks) and (
+        time.monotonic() < deadline
+    ):
+        time.sleep(0.2)
+
+
+@pytest.fixture(scope="module")
+def archive(folder):
+    with zipfile.ZipFile(package("gk-{}-windows-x86_64.zip")) as file:
+        file.extractall(folder)
+    return folder / f"gk-{VERSION}-windows-x86_64"
+
+
+@pytest.fixture(scope="class")
+def installed(wine):
+    prefix = install(wine, NAME)
+    yield prefix
+    uninstall(wine, prefix)
+
+
+def files_in(folder):
+    return {str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file()}
+
+
+class TestInstalled:
+    def test_the_files_are_those_of_the_zip(self, installed, archive):
+        assert files_in(installed) == files_in(archive) | {"Uninstall.exe"}
+        assert {"bin/gk.dll", "lib/gk.lib", "lib/gk.def", "include/gk/gk.h"} <= files_in(installed)
+
+    def test_a_c_program_links_to_the_dll(self, wine, installed, tmp_path):
+        flags = ["-I", installed / "include", installed / "lib/gk.lib"]
+        run(MINGW + "gcc-posix", CLIENTS / "transform.c", *flags, "-o", tmp_path / "client.exe")
+        assert wine(tmp_path / "client.exe", WINEPATH=f"C:\\{NAME}\\bin").startswith("right")
+
+    def test_a_c_program_loads_the_dll(self, wine, installed, tmp_path):
+        flags = ["-I", installed / "include", f'-DLOAD_FROM=L"C:/{NAME}/bin/gk.dll"']
+        run(MINGW + "gcc-posix", CLIENTS / "transform.c", *flags, "-o", tmp_path / "client.exe")
+        assert wine(tmp_path / "client.exe").startswith("right")
+
+    def test_a_cmake_project_finds_the_package(self, wine, installed, tmp_path):
+        source = shutil.copytree(EXAMPLES / "cpp", tmp_path / "source")
+        cross = [
+            "--toolchain",
+            ROOT / "packaging/toolchains/mingw-x86_64.cmake",
+            "-DCMAKE_EXE_LINKER_FLAGS=-static",
+        ]
+        run(
+            "cmake", "-S", source, "-B", tmp_path, "-G", "Ninja", *cross, f"-Dgk_DIR={installed}/lib/cmake/gk"
+        )
+        run("cmake", "--build", tmp_path)
+        assert wine(tmp_path / "spectrum.exe", WINEPATH=f"C:\\{NAME}\\bin").startswith("440 Hz")
+
+    def test_ctypes_calls_the_dll(self, wine, installed):
+        script = windows_path(CLIENTS / "with_ctypes.py")
+        assert wine(TOOLS / "windows/python.exe", script, f"C:\\{NAME}\\bin\\gk.dll").startswith("right")
+
+
+def test_uninstalling_leaves_nothing(wine):
+    def traces():
+        keys = wine("reg", "query", "HKLM\\Software", "/s") + wine("reg", "query", "HKCU", "/s")
+        paths = [str(path.relative_to(wine.drive)) for path in wine.drive.rglob("*")]
+        return {line for line in keys.splitlines() + paths if re.search(r"\bgk\b", line)}
+
+    before = traces()
+    prefix = install(wine, "gk")
+    assert (
+        "HKEY_LOCAL_MACHINE\\Software\\Microsoft\\Windows\\CurrentVersion\\Uninstall\\gk" in traces() - before
+    )
+    uninstall(wine, prefix)
+    assert traces() == before
+
+
+def test_the_dll_exports_what_the_headers_declare(archive):
+    declared = declared_functions(archive / "include")
+    table = run(MINGW + "objdump", "-p", archive / "bin/gk.dll").split("[Ordinal/Name Pointer] Table")[1]
+    assert set(re.findall(r"\] (\S+)", table.split("\n\n")[0])) == declared
+    assert set((archive / "lib/gk.def").read_text().split("EXPORTS")[1].split()) == declared
+
+
+def test_the_dll_needs_only_windows(archive):
+    imported = re.findall(r"DLL Name: (\S+)", run(MINGW + "objdump", "-p", archive / "bin/gk.dll"))
+    assert {name.lower() for name in imported} == {"kernel32.dll", "msvcrt.dll"}
