@@ -27,7 +27,13 @@ def declared_functions(headers):
     return set(re.findall(r"GK_CALL\s+(gk_\w+)", text))
 
 
-def attempt(*command, cwd="/", **variables):
+def checks_in(*sources):
+    """The text of each method of a Java or C# client whose name starts with "check", by that name."""
+    text = "".join(source.read_text() for source in sources)
+    return dict(re.findall(r"static void ([Cc]heck\w+)(.*?)\n  }\n", text, re.DOTALL))
+
+
+def attempt(*command, cwd="/", timeout=300, **variables):
     """Runs a program away from the checkout, with those variables set."""
     return subprocess.run(
         command,
@@ -38,7 +44,7 @@ def attempt(*command, cwd="/", **variables):
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="surrogateescape",
-        timeout=1800,
+        timeout=timeout,
     )
 
 

@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-from sdk import CLIENTS, DIST, EXAMPLES, HEADERS, TOOLS, declared_functions, run, windows_path
+from sdk import CLIENTS, DIST, EXAMPLES, HEADERS, TOOLS, checks_in, declared_functions, run, windows_path
 
 CHECKS = CLIENTS / "csharp"
-PASSED = f"{sum(file.read_text().count('static void Check') for file in CHECKS.iterdir())} checks passed"
+ON_ANY_DEVICE = checks_in(CHECKS / "Transforms.cs", CHECKS / "Lifetimes.cs")
 
 
 def build(source, folder):
@@ -27,14 +27,19 @@ def test_the_example_runs(folder):
     assert run("dotnet", build(EXAMPLES / "csharp", folder)).startswith("440 Hz")
 
 
-def test_the_binding_on_linux(checks):
-    assert run("dotnet", checks).strip() == PASSED
+@pytest.mark.parametrize("check", ON_ANY_DEVICE)
+def test_on_linux(checks, check):
+    assert run("dotnet", checks, check) == "passed\n"
 
 
-def test_the_binding_on_windows(wine, checks):
+def test_on_windows(wine, checks):
+    # Under Wine 8, any .NET program crashes at the second exception that it catches.
+    names = [name for name, text in ON_ANY_DEVICE.items() if "ExpectFailure" not in text]
+    names.append("CheckFailuresHaveTheLibrarysStatusAndMessage")
     # Wine needs its mscoree to map an assembly, and has no ICU.
     variables = {"WINEDLLOVERRIDES": "mshtml=", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": 1}
-    assert PASSED in wine(TOOLS / "windows/dotnet/dotnet.exe", windows_path(checks), **variables)
+    output = wine(TOOLS / "windows/dotnet/dotnet.exe", windows_path(checks), *names, **variables)
+    assert output.endswith("passed\n")
 
 
 def test_every_function_is_within_reach(checks):

@@ -5,10 +5,27 @@ import shutil
 import zipfile
 
 import pytest
-from sdk import CLIENTS, EXAMPLES, HEADERS, TOOLS, attempt, declared_functions, package, run, windows_path
+from sdk import (
+    CLIENTS,
+    EXAMPLES,
+    HEADERS,
+    TOOLS,
+    attempt,
+    checks_in,
+    declared_functions,
+    package,
+    run,
+    windows_path,
+)
 
 CHECKS = CLIENTS / "java"
-PASSED = f"{sum(file.read_text().count('static void check') for file in CHECKS.iterdir())} checks passed"
+
+
+def names(*classes):
+    return [f"{name}.{check}" for name in classes for check in checks_in(CHECKS / f"{name}.java")]
+
+
+ON_ANY_DEVICE = names("Transforms", "Lifetimes")
 
 
 @pytest.fixture(scope="module")
@@ -27,15 +44,17 @@ def test_the_example_runs_from_the_module_path(jar):
     assert output.startswith("440 Hz")
 
 
-def test_the_binding_on_linux(jar, classes, tmp_path):
-    output = run("java", "-Xcheck:jni", f"-Djava.io.tmpdir={tmp_path}", "-cp", f"{jar}:{classes}", "Checks")
-    assert output.strip() == PASSED
+@pytest.mark.parametrize("check", ON_ANY_DEVICE)
+def test_on_linux(jar, classes, tmp_path, check):
+    options = ["-Xcheck:jni", f"-Djava.io.tmpdir={tmp_path}", "-cp", f"{jar}:{classes}"]
+    assert run("java", *options, "Checks", check) == "passed\n"
     assert list(tmp_path.iterdir()) == []
 
 
-def test_the_binding_on_windows(wine, jar, classes):
+def test_on_windows(wine, jar, classes):
     java = TOOLS / "windows/Library/lib/jvm/bin/java.exe"
-    assert PASSED in wine(java, "-cp", f"{windows_path(jar)};{windows_path(classes)}", "Checks")
+    path = f"{windows_path(jar)};{windows_path(classes)}"
+    assert wine(java, "-cp", path, "Checks", *ON_ANY_DEVICE).endswith("passed\n")
 
 
 @pytest.mark.parametrize(
@@ -43,13 +62,15 @@ def test_the_binding_on_windows(wine, jar, classes):
     [("os.arch=riscv64", "but this is Linux for riscv64"), ("java.io.tmpdir=/no/such", "Set java.io.tmpdir")],
 )
 def test_a_failure_to_load_is_explained(jar, classes, setting, message):
-    assert message in attempt("java", f"-D{setting}", "-cp", f"{jar}:{classes}", "Checks").stdout
+    assert (
+        message in attempt("java", f"-D{setting}", "-cp", f"{jar}:{classes}", "Checks", *ON_ANY_DEVICE).stdout
+    )
 
 
 def test_every_function_is_within_reach(jar):
-    names = zipfile.ZipFile(jar).namelist()
-    assert [name for name in names if "SWIGTYPE" in name] == []
+    files = zipfile.ZipFile(jar).namelist()
+    assert [name for name in files if "SWIGTYPE" in name] == []
     reached = set(re.findall(r"public static .* (gk_\w+)\(", run("javap", "-cp", jar, "gk.Native")))
-    handles = [name[3:-6] for name in names if re.fullmatch(r"gk/gk_\w+(?<!_options)\.class", name)]
+    handles = [name[3:-6] for name in files if re.fullmatch(r"gk/gk_\w+(?<!_options)\.class", name)]
     reached |= {f"{handle}_{verb}" for handle in handles for verb in ("retain", "release")}
     assert reached == declared_functions(HEADERS)

@@ -12,6 +12,7 @@ def test_the_sdist_builds_and_runs(folder):
         *(sys.executable, "-m", "pip", "--python", python, "install", package("gk-{}.tar.gz")),
         *("--no-index", "--find-links", TOOLS / "wheels", "--no-cache-dir", "--no-compile"),
         *("--config-settings", "cmake.build-type=None"),
+        timeout=3000,
         PATH=os.defpath,
     )
     assert run(python, CLIENTS / "with_gk.py").startswith(f"right with gk {VERSION}")

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import time
 import zipfile
 
 import pytest
@@ -19,13 +18,8 @@ def install(wine, name):
 
 
 def uninstall(wine, prefix):
-    # The uninstaller starts a copy of itself and returns at once. That copy removes the folder last of all files.
+    # The uninstaller starts a copy of itself and returns at once. The copy keeps the pipe open until it ends.
     wine(prefix / "Uninstall.exe", "/S")
-    deadline = time.monotonic() + 60
-    while (prefix.exists() or "Au_.exe" in (tasks := wine("tasklist")) or "Un_A.exe" in tasks) and (
-        time.monotonic() < deadline
-    ):
-        time.sleep(0.2)
 
 
 @pytest.fixture(scope="module")
@@ -79,11 +73,13 @@ class TestInstalled:
         assert wine(TOOLS / "windows/python.exe", script, f"C:\\{NAME}\\bin\\gk.dll").startswith("right")
 
 
-def test_uninstalling_leaves_nothing(wine):
+def test_uninstalling_leaves_nothing(wine, tmp_path):
     def traces():
-        keys = wine("reg", "query", "HKLM\\Software", "/s") + wine("reg", "query", "HKCU", "/s")
-        paths = [str(path.relative_to(wine.drive)) for path in wine.drive.rglob("*")]
-        return {line for line in keys.splitlines() + paths if re.search(r"\bgk\b", line)}
+        lines = [str(path.relative_to(wine.drive)) for path in wine.drive.rglob("*")]
+        for hive in ("HKLM", "HKCU"):
+            wine("reg", "export", hive, windows_path(tmp_path / "keys"), "/y")
+            lines += (tmp_path / "keys").read_text("utf-16").splitlines()
+        return {line for line in lines if re.search(r"\bgk\b", line)}
 
     before = traces()
     prefix = install(wine, "gk")

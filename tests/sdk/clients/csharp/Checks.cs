@@ -2,17 +2,17 @@ using System.Reflection;
 using System.Runtime.InteropServices;
 using Gk;
 
-/// <summary>Runs each method whose name starts with "Check". The first failure ends the program.</summary>
+/// <summary>Runs the methods that are named on the command line. The first failure ends the program.</summary>
 static partial class Suite {
   static void Main(string[] arguments) {
     if (arguments is ["--functions"]) {
       Console.WriteLine(string.Join('\n', FunctionsWithinReach()));
       return;
     }
-    var checks = typeof(Suite).GetMethods(BindingFlags.Static | BindingFlags.NonPublic)
-                     .Where(method => method.Name.StartsWith("Check")).ToList();
-    foreach (MethodInfo check in checks) check.Invoke(null, null);
-    Console.WriteLine($"{checks.Count} checks passed");
+    foreach (string name in arguments) {
+      typeof(Suite).GetMethod(name, BindingFlags.Static | BindingFlags.NonPublic).Invoke(null, null);
+    }
+    Console.WriteLine("passed");
   }
 
   static IEnumerable<string> FunctionsWithinReach() {

@@ -58,7 +58,6 @@ static partial class Suite {
   static void CheckFailuresHaveTheLibrarysStatusAndMessage() {
     const string Name = "café 你好 😀";
     Expect(ExpectFailure<GkException>(Name, () => new Context(Name)).Status == Native.GK_ERROR_INVALID_ARGUMENT);
-    ExpectFailure<GkException>("is null", () => Native.gk_context_trim(null));
   }
 
   static void CheckArgumentsThatCouldNotBePassedSafelyAreRefused() {
@@ -70,5 +69,6 @@ static partial class Suite {
     ExpectFailure<ArgumentException>("holds Decimal", () => buffer.Write<decimal>([1]));
     ExpectFailure<ArgumentException>("strides has 1", () => buffer.View(0, DType.Int8, [1, 1], [1]));
     ExpectFailure<ArgumentException>("null character", () => new Context("cpu\0"));
+    ExpectFailure<GkException>("is null", () => Native.gk_context_trim(null));
   }
 }

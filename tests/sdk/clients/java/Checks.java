@@ -1,18 +1,13 @@
-import java.lang.reflect.Method;
 import java.util.Arrays;
 
-/** Runs each method whose name starts with "check". The first failure ends the program. */
+/** Runs each Class.method that is named on the command line. The first failure ends the program. */
 public class Checks {
   public static void main(String[] arguments) throws Exception {
-    int count = 0;
-    for (Class<?> suite : new Class<?>[] {Transforms.class, Lifetimes.class}) {
-      for (Method method : suite.getDeclaredMethods()) {
-        if (!method.getName().startsWith("check")) continue;
-        method.invoke(null);
-        ++count;
-      }
+    for (String name : arguments) {
+      String[] parts = name.split("\\.");
+      Class.forName(parts[0]).getDeclaredMethod(parts[1]).invoke(null);
     }
-    System.out.println(count + " checks passed");
+    System.out.println("passed");
   }
 
   static void expect(boolean condition) {
