@@ -10,6 +10,9 @@ if(WIN32)
                        COMMAND ${GK_LLVM_DLLTOOL} -m i386:x86-64 -d gk.def -l $<TARGET_LINKER_FILE:gk> VERBATIM)
   endif()
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gk.def TYPE LIB COMPONENT development)
+  # MinGW's runtime is linked in, and asks that its notices go with it.
+  install(FILES /usr/share/doc/mingw-w64-common/copyright TYPE DOC RENAME LICENSE.mingw-w64
+          COMPONENT runtime OPTIONAL)
 else()
   # The ABI gate reads the functions' types from this. The packages are stripped of it.
   target_compile_options(gk PRIVATE -g)

@@ -83,9 +83,7 @@ def test_uninstalling_leaves_nothing(wine, tmp_path):
 
     before = traces()
     prefix = install(wine, "gk")
-    assert (
-        "HKEY_LOCAL_MACHINE\\Software\\Microsoft\\Windows\\CurrentVersion\\Uninstall\\gk" in traces() - before
-    )
+    assert any(line.endswith("CurrentVersion\\Uninstall\\gk]") for line in traces() - before)
     uninstall(wine, prefix)
     assert traces() == before
 

@@ -3,8 +3,8 @@ package gk;
 import java.lang.ref.Reference;
 import java.util.Arrays;
 
-/** A transform of one input shape and type. Each kind is the function of that name in scipy.fft. */
-public final class FftPlan implements AutoCloseable {
+/** A transform. Each kind is the function of that name in scipy.fft. */
+public final class FftPlan extends Plan {
   /** A real transform is real along its last axis, where n values have n / 2 + 1 frequencies. */
   public enum Kind {
     FFT(Native.GK_FFT),
@@ -25,10 +25,7 @@ public final class FftPlan implements AutoCloseable {
     }
   }
 
-  private final Context context;
   private final gk_fft_plan handle;
-  private final DType dtype;
-  private final long[] shape;
 
   /** Plans the transform along every axis. */
   public FftPlan(Context context, Kind kind, DType dtype, long... shape) {
@@ -41,20 +38,20 @@ public final class FftPlan implements AutoCloseable {
    */
   public FftPlan(Context context, Kind kind, DType dtype, long[] shape, int[] axes, long[] lengths,
       gk_fft_options options) {
-    this.dtype = dtype;
-    this.shape = shape.clone();
+    super(context, dtype, shape);
     int count = axes == null ? shape.length : axes.length;
     gk_fft_plan[] created = {null};
-    Native.gk_fft_plan_create(context.handle(), kind.code, dtype.code, shape.length, this.shape, count, axes,
+    Native.gk_fft_plan_create(context.handle(), kind.code, dtype.code, shape.length, shape, count, axes,
         Interop.perAxis(lengths, count, "lengths"), options, created);
-    this.handle = created[0];
-    this.context = context.retain();
+    handle = created[0];
   }
 
+  @Override
   public DType outputDType() {
     return DType.of(Interop.intResult(code -> Native.gk_fft_plan_get_output_dtype(handle, code)));
   }
 
+  @Override
   public long[] outputShape() {
     long[] extents = new long[shape.length];
     Arrays.setAll(extents,
@@ -62,50 +59,20 @@ public final class FftPlan implements AutoCloseable {
     return extents;
   }
 
-  /** Allocates a buffer of the output's type and shape. */
-  public Buffer createOutput(Memory memory) {
-    return new Buffer(context, memory, outputDType(), outputShape());
-  }
-
-  /** Queues the transform. The two may be the same buffer. */
+  @Override
   public void execute(Buffer input, Buffer output) {
     Native.gk_fft_plan_execute(handle, input.handle(), output.handle());
     Reference.reachabilityFence(input);
     Reference.reachabilityFence(output);
   }
 
-  /** Transforms arrays in C order, in which a complex number is two elements. */
-  public void execute(float[] input, float[] output) {
-    executeOnArrays(input, output);
-  }
-
-  /** The same, in double precision. */
-  public void execute(double[] input, double[] output) {
-    executeOnArrays(input, output);
-  }
-
-  /** The passes, a line each, for people to read. */
+  @Override
   public String describe() {
     return Interop.textResult(text -> Native.gk_fft_plan_describe(handle, text));
   }
 
-  /** For the functions of {@link Native}. It is closed with this object. */
+  @Override
   public gk_fft_plan handle() {
     return handle;
-  }
-
-  @Override
-  public void close() {
-    handle.close();
-    context.close();
-  }
-
-  private void executeOnArrays(Object input, Object output) {
-    outputDType().check(output, outputShape(), "output");
-    try (Buffer from = Buffer.stage(context, dtype, shape, input, "input");
-        Buffer to = createOutput(Memory.HOST)) {
-      execute(from, to);
-      to.exchange(output, true);
-    }
   }
 }

@@ -49,6 +49,19 @@ static partial class Suite {
     ExpectClose(values, 9, 3, 0, -1, 0);
   }
 
+  static void CheckAConvolutionOfEachRow() {
+    var kernel = new GkBuffer(Shared, DType.Float64, [1, 2]);
+    kernel.Write<double>([1, 10]);
+    using var rows = new Convolution(Shared, kernel, ConvolutionMode.Full, DType.Float64, [2, 3], axes: [1]);
+    using var valid = new Convolution(Shared, kernel, ConvolutionMode.Valid, DType.Float64, [1, 3]);
+    kernel.Dispose();
+    var output = new double[8];
+    rows.Execute(new double[] {1, 2, 3, 0, 1, 0}, output);
+    ExpectClose(output, 1, 12, 23, 30, 0, 1, 10, 0);
+    valid.Execute(new double[] {1, 2, 3}, output = new double[2]);
+    ExpectClose(output, 12, 23);
+  }
+
   static void CheckSizesHave64Bits() {
     const long Length = 5_000_000_000;
     Expect(new GkBuffer(Shared, DType.UInt8, [1]).View(0, DType.UInt8, [Length], [0]).Shape is [Length]);

@@ -1,5 +1,6 @@
 import gk.Buffer;
 import gk.Context;
+import gk.Convolution;
 import gk.DType;
 import gk.FftPlan;
 import gk.GkException;
@@ -67,6 +68,20 @@ class Transforms extends Checks {
     double[] values = new double[5];
     data.rewind().asDoubleBuffer().get(values);
     expectClose(values, 9, 3, 0, -1, 0);
+  }
+
+  static void checkAConvolutionOfEachRow() {
+    var kernel = new Buffer(CONTEXT, DType.FLOAT64, 1, 2);
+    kernel.write(new double[] {1, 10});
+    var rows = new Convolution(
+        CONTEXT, kernel, Convolution.Mode.FULL, DType.FLOAT64, new long[] {2, 3}, new int[] {1});
+    var valid = new Convolution(CONTEXT, kernel, Convolution.Mode.VALID, DType.FLOAT64, 1, 3);
+    kernel.close();
+    double[] output = new double[8];
+    rows.execute(new double[] {1, 2, 3, 0, 1, 0}, output);
+    expectClose(output, 1, 12, 23, 30, 0, 1, 10, 0);
+    valid.execute(new double[] {1, 2, 3}, output = new double[2]);
+    expectClose(output, 12, 23);
   }
 
   static void checkSizesHave64Bits() {
