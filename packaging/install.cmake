@@ -2,6 +2,8 @@
 include(CMakePackageConfigHelpers)
 
 if(WIN32)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/gk.rc.in gk.rc @ONLY)
+  target_sources(gk PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gk.rc)
   # Every Windows linker takes the name gk.lib, and the format that LLVM writes, which is Microsoft's.
   set_target_properties(gk PROPERTIES IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
   find_program(GK_LLVM_DLLTOOL NAMES llvm-dlltool llvm-dlltool-14)

@@ -29,4 +29,4 @@ need_conda windows win-64 python=3.11 pip openjdk=17 dotnet-runtime=8.0
 export JAVA_HOME=$tools/linux/lib/jvm DOTNET_ROOT=$tools/linux/lib/dotnet
 export PATH=$JAVA_HOME/bin:$DOTNET_ROOT:$PATH
 export DOTNET_CLI_HOME=$tools/dotnet-home DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1
-export DOTNET_GENERATE_ASPNET_CERTIFICATE=false
+export DOTNET_GENERATE_ASPNET_CERTIFICATE=false DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1

@@ -1,5 +1,5 @@
 // Finds the pitch of a tone, on the GPU if there is one.
-//   dotnet restore --source FOLDER_WITH_THE_PACKAGE && dotnet run --no-restore
+//   dotnet run
 using System.Numerics;
 using Gk;
 

@@ -109,7 +109,7 @@
 
   /** Another reference to the same object, which is closed separately. */
   public Type retain() {
-    return new Type(duplicate(reference -> NativeJNI.Type##_retain(reference, null)));
+    return duplicate(reference -> NativeJNI.Type##_retain(reference, null), address -> new Type(address));
   }
 %}
 %javamethodmodifiers Type##_retain "private";

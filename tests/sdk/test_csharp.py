@@ -36,10 +36,9 @@ def test_on_windows(wine, checks):
     # Under Wine 8, any .NET program crashes at the second exception that it catches.
     names = [name for name, text in ON_ANY_DEVICE.items() if "ExpectFailure" not in text]
     names.append("CheckFailuresHaveTheLibrarysStatusAndMessage")
-    # Wine needs its mscoree to map an assembly, and has no ICU.
-    variables = {"WINEDLLOVERRIDES": "mshtml=", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": 1}
-    output = wine(TOOLS / "windows/dotnet/dotnet.exe", windows_path(checks), *names, **variables)
-    assert output.endswith("passed\n")
+    dotnet = TOOLS / "windows/dotnet/dotnet.exe"
+    # Wine needs its mscoree to map an assembly.
+    assert wine(dotnet, windows_path(checks), *names, WINEDLLOVERRIDES="mshtml=").endswith("passed\n")
 
 
 def test_every_function_is_within_reach(checks):

@@ -98,3 +98,11 @@ def test_the_dll_exports_what_the_headers_declare(archive):
 def test_the_dll_needs_only_windows(archive):
     imported = re.findall(r"DLL Name: (\S+)", run(MINGW + "objdump", "-p", archive / "bin/gk.dll"))
     assert {name.lower() for name in imported} == {"kernel32.dll", "msvcrt.dll"}
+
+
+def test_the_dll_has_its_version(archive):
+    assert f"FileVersion\0\0{VERSION}\0".encode("utf-16-le") in (archive / "bin/gk.dll").read_bytes()
+
+
+def test_the_import_library_is_in_microsofts_format(archive):
+    assert "COFF-import-file" in run("llvm-readobj-14", archive / "lib/gk.lib")

@@ -13,8 +13,6 @@ import java.util.function.Consumer;
 public final class Buffer implements AutoCloseable {
   private final Context context;
   private final gk_buffer handle;
-  // The memory that is wrapped, if any. It must stay reachable until a call on this buffer has returned.
-  private final ByteBuffer storage;
 
   /** Allocates an array in C order on the device. Its contents are undefined. */
   public Buffer(Context context, DType dtype, long... shape) {
@@ -27,12 +25,12 @@ public final class Buffer implements AutoCloseable {
         Native.gk_buffer_create(context.handle(), memory.code, dtype.code, shape.length, shape, created));
   }
 
-  Buffer(Context context, ByteBuffer storage, Consumer<gk_buffer[]> create) {
+  Buffer(Context context, Object storage, Consumer<gk_buffer[]> create) {
     gk_buffer[] created = {null};
     create.accept(created);
     this.handle = created[0];
+    this.handle.storage = storage;
     this.context = context.retain();
-    this.storage = storage;
   }
 
   /**
@@ -58,7 +56,7 @@ public final class Buffer implements AutoCloseable {
 
   /** Views the same storage. Strides count elements, and null means C order. */
   public Buffer view(long byteOffset, DType dtype, long[] shape, long[] strides) {
-    return new Buffer(context, storage, created -> Native.gk_buffer_view(handle, byteOffset, dtype.code,
+    return new Buffer(context, handle.storage, created -> Native.gk_buffer_view(handle, byteOffset, dtype.code,
         shape.length, shape, Interop.perAxis(strides, shape.length, "strides"), created));
   }
 
@@ -80,8 +78,6 @@ public final class Buffer implements AutoCloseable {
   /** Copies to a buffer of the same context, type and shape, wherever it is. */
   public void copyTo(Buffer destination) {
     Native.gk_buffer_copy(handle, destination.handle);
-    Reference.reachabilityFence(this);
-    Reference.reachabilityFence(destination);
   }
 
   /** Sets every element, in C order, from a primitive array that suits the {@link DType}. */
@@ -114,15 +110,10 @@ public final class Buffer implements AutoCloseable {
 
   /** A host copy of a Java array. Using the array in place would stop the collector for a whole call. */
   static Buffer stage(Context context, DType dtype, long[] shape, Object array, String name) {
+    dtype.check(array, shape, name);
     var staged = new Buffer(context, Memory.HOST, dtype, shape);
-    try {
-      dtype.check(array, shape, name);
-      staged.exchange(array, false);
-      return staged;
-    } catch (RuntimeException failure) {
-      staged.close();
-      throw failure;
-    }
+    staged.exchange(array, false);
+    return staged;
   }
 
   /** Copies between an array that has been checked and a host buffer in C order that no one else has. */

@@ -1,6 +1,5 @@
 package gk;
 
-import java.lang.ref.Reference;
 import java.util.Arrays;
 
 /** The convolution with one kernel, as scipy.signal.fftconvolve. The kernel's spectrum is computed once. */
@@ -35,7 +34,6 @@ public final class Convolution extends Plan {
     try {
       int signal = Interop.intResult(value -> Native.gk_program_input(handle, dtype.code, shape.length, shape, value));
       int constant = Interop.intResult(value -> Native.gk_program_constant(handle, kernel.handle(), value));
-      Reference.reachabilityFence(kernel);
       int count = axes == null ? shape.length : axes.length;
       result = Interop.intResult(
           value -> Native.gk_program_convolve(handle, signal, constant, count, axes, mode.code, value));
@@ -62,8 +60,6 @@ public final class Convolution extends Plan {
   @Override
   public void execute(Buffer input, Buffer output) {
     Native.gk_program_execute(handle, 2, new gk_buffer[] {input.handle(), output.handle()});
-    Reference.reachabilityFence(input);
-    Reference.reachabilityFence(output);
   }
 
   @Override

@@ -1,6 +1,5 @@
 package gk;
 
-import java.lang.ref.Reference;
 import java.util.Arrays;
 
 /** A transform. Each kind is the function of that name in scipy.fft. */
@@ -62,8 +61,6 @@ public final class FftPlan extends Plan {
   @Override
   public void execute(Buffer input, Buffer output) {
     Native.gk_fft_plan_execute(handle, input.handle(), output.handle());
-    Reference.reachabilityFence(input);
-    Reference.reachabilityFence(output);
   }
 
   @Override

@@ -3,6 +3,7 @@ package gk;
 import java.lang.ref.Cleaner;
 import java.util.Arrays;
 import java.util.function.LongConsumer;
+import java.util.function.LongFunction;
 import java.util.function.LongToIntFunction;
 
 /**
@@ -11,6 +12,9 @@ import java.util.function.LongToIntFunction;
  */
 public abstract class Handle implements AutoCloseable {
   static final Cleaner CLEANER = Cleaner.create();
+
+  // The Java memory that the object wraps, if any, which must last as long as it can be used.
+  Object storage;
 
   private final long address;
   private final Cleaner.Cleanable reference;
@@ -29,11 +33,13 @@ public abstract class Handle implements AutoCloseable {
     if (calls == 0) reference.clean();
   }
 
-  final long duplicate(LongToIntFunction retain) {
+  final <H extends Handle> H duplicate(LongToIntFunction retain, LongFunction<H> adopt) {
     enter(this);
     try {
       GkException.check(retain.applyAsInt(address(this)));
-      return address;
+      H other = adopt.apply(address);
+      other.storage = storage;
+      return other;
     } finally {
       leave(this);
     }
