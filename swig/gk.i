@@ -16,5 +16,6 @@
 %include "gk/base.h"
 %include "gk/context.h"
 %include "gk/buffer.h"
+%include "gk/event.h"
 %include "gk/fft.h"
 %include "gk/program.h"
