@@ -4,14 +4,24 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import importlib
 import json
 import sys
 from pathlib import Path
 
 import gk
-from benchmarks import report, start_up, suite, wall_clock
+from benchmarks import report, start_up, suite
 
-_GROUPS = [*suite.RESIDENT, "host", "call", "cpu", "start"]
+# The module that measures each group. Each is imported only when asked for, since it needs its peers.
+_MODULES = {
+    **dict.fromkeys(suite.RESIDENT, "resident"),
+    **dict.fromkeys(("filter", "convolve", "loops", "arrays"), "fusion"),
+    **dict.fromkeys(("host", "call", "cpu"), "wall_clock"),
+    **dict.fromkeys(("resample", "resample-cpu"), "resample"),
+    **dict.fromkeys(("matmul", "dense", "solve"), "linear_algebra"),
+    "launch": "launch",
+}
+_GROUPS = [*_MODULES, "start"]
 
 
 def _arguments() -> argparse.Namespace:
@@ -20,11 +30,11 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results, with their plans")
     arguments = parser.parse_args()
     has_gpu = gk.devices() != ["cpu"]
-    arguments.groups = arguments.groups or (_GROUPS if has_gpu else ["cpu"])
+    arguments.groups = arguments.groups or (_GROUPS if has_gpu else ["cpu", "resample-cpu"])
     for group in arguments.groups:
         if group not in _GROUPS:
             parser.error(f"there is no group {group!r}. The groups are: {' '.join(_GROUPS)}")
-        if group != "cpu" and not has_gpu:
+        if not group.endswith("cpu") and not has_gpu:
             parser.error(
                 f"the group {group!r} needs an NVIDIA GPU, and this machine has none that gk can use"
             )
@@ -35,22 +45,14 @@ def main() -> int:
     arguments = _arguments()
     hardware = [gk.device(name).description for name in gk.devices()]
     print(f"gk {gk.__version__} on {' and '.join(hardware)}\n", flush=True)
-    results = []
-    if on_device := {group: suite.RESIDENT[group] for group in arguments.groups if group in suite.RESIDENT}:
-        from benchmarks import resident
-
-        results += resident.measure(on_device)
-    for group, measure, cases in (
-        ("host", wall_clock.host, suite.HOST),
-        ("call", wall_clock.call, suite.CALL),
-        ("cpu", wall_clock.cpu, suite.CPU),
-    ):
-        if group in arguments.groups:
-            results += map(measure, cases)
-    report.print_table(results)
-    if arguments.json:
-        saved = {"hardware": hardware, "results": [dataclasses.asdict(result) for result in results]}
-        arguments.json.write_text(json.dumps(saved, indent=1))
+    results: list[suite.Result] = []
+    for group in filter(_MODULES.__contains__, arguments.groups):
+        measured = importlib.import_module(f"benchmarks.{_MODULES[group]}").measure(group)
+        report.print_table(measured)
+        results += measured
+        if arguments.json:
+            saved = {"hardware": hardware, "results": list(map(dataclasses.asdict, results))}
+            arguments.json.write_text(json.dumps(saved, indent=1))
     if "start" in arguments.groups:
         print(f"{'start':34}{'cold ms':>10}{'warm ms':>10}")
         for case in suite.START:

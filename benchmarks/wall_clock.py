@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 import gk
 from benchmarks.accuracy import relative_error
-from benchmarks.suite import Case, Result, Shape
+from benchmarks.suite import CALL, CPU, HOST, Case, Result, Shape
 
 _CPU_CASE_BYTES = 32 << 20
 
@@ -91,3 +91,9 @@ def cpu(case: Case, threads: int = os.cpu_count() or 1) -> Result:
     theirs = median_time(lambda: scipy.fft.fftn(x, s=case.shape, workers=threads), runs=11)
     fftw = _fftw_time(x, threads)
     return Result("cpu", case.name, "SciPy", ours, theirs, error, case.error_limit, "FFTW", fftw)
+
+
+def measure(group: str) -> list[Result]:
+    if group == "cpu":
+        return list(map(cpu, CPU))
+    return list(map(host, HOST) if group == "host" else map(call, CALL))

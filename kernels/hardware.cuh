@@ -29,6 +29,15 @@ GK_INLINE void* shared_memory() {
 
 GK_INLINE void block_barrier() { __syncthreads(); }
 
+/// One thread of each block calls this. The last to do so sees what the others wrote before they did, and
+/// leaves the count at zero again.
+GK_INLINE bool is_last_block(unsigned* count) {
+  __threadfence();
+  const bool last = atomicInc(count, gridDim.x - 1) == gridDim.x - 1;
+  if (last) __threadfence();
+  return last;
+}
+
 GK_INLINE void cluster_barrier() {
   asm volatile("barrier.cluster.arrive.aligned;\n\tbarrier.cluster.wait.aligned;" ::: "memory");
 }
@@ -70,6 +79,31 @@ GK_INLINE void cluster_store(unsigned rank, unsigned slot, Complex<T> value) {
   }
 }
 
+/// From Ampere on, the copy takes no register and the thread does not wait for it.
+template <class T>
+GK_INLINE void start_copy_to_shared(T* to, const T* from) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile(
+      "cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+      "l"(from), "n"(sizeof(T)));
+#else
+  *to = __ldg(from);
+#endif
+}
+
+/// Waits for this thread's copies.
+GK_INLINE void finish_copies_to_shared() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+GK_INLINE float texture_fetch(Int64 texture, float x, float y) { return tex2D<float>(texture, x, y); }
+
+GK_INLINE float texture_fetch(Int64 texture, float x, float y, float z) {
+  return tex3D<float>(texture, x, y, z);
+}
+
 /// The built-in type of each size, which the cache-control intrinsics take.
 char word_of(char (*)[1]);
 short word_of(char (*)[2]);
@@ -91,6 +125,35 @@ GK_INLINE T load_global(const T* address) {
     memcpy(&value, &word, sizeof value);
     return value;
   }
+}
+
+/// A constant load that gives zero where the condition fails. It has no branch and no side effect, so the
+/// compiler may move it, and joins two that are alike.
+template <class T>
+GK_INLINE T load_if(bool condition, const T* address) {
+  unsigned long long words[2] = {};
+  const unsigned wanted = condition;
+#define GK_LOAD_IF(type, registers)                                                         \
+  asm("{.reg .pred p; setp.ne.u32 p, %3, 0; @p ld.global.nc." type " " registers ", [%2];}" \
+      : "+l"(words[0]), "+l"(words[1])                                                      \
+      : "l"(address), "r"(wanted))
+  if constexpr (sizeof(T) == 1) GK_LOAD_IF("u8", "%0");
+  if constexpr (sizeof(T) == 2) GK_LOAD_IF("u16", "%0");
+  if constexpr (sizeof(T) == 4) GK_LOAD_IF("u32", "%0");
+  if constexpr (sizeof(T) == 8) GK_LOAD_IF("u64", "%0");
+  if constexpr (sizeof(T) == 16) GK_LOAD_IF("v2.u64", "{%0, %1}");
+#undef GK_LOAD_IF
+  T value;
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
+/// Makes the compiler work a value out here, though nothing uses it yet.
+template <class T>
+GK_INLINE void keep(T value) {
+  unsigned word = 0;
+  memcpy(&word, &value, sizeof value < sizeof word ? sizeof value : sizeof word);
+  asm volatile("" ::"r"(word));
 }
 
 template <Caching Policy, class T>

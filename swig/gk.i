@@ -19,3 +19,8 @@
 %include "gk/event.h"
 %include "gk/fft.h"
 %include "gk/program.h"
+%include "gk/report.h"
+%include "gk/module.h"
+%include "gk/volume.h"
+%include "gk/linalg.h"
+%include "gk/sparse.h"

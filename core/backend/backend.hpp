@@ -6,8 +6,13 @@
 #include "core/backend/timeline.hpp"
 #include "core/buffer/buffer.hpp"
 #include "core/program/statement.hpp"
+#include "core/volume/resampler.hpp"
 
 namespace gk {
+
+namespace linalg {
+class Engine;
+}
 
 struct BackendOptions {
   int threads = 1;
@@ -69,6 +74,9 @@ class Backend {
 
   virtual std::vector<Step> compile(const program::Statement& statement, const program::ArrayNames& names,
                                     const CompileOptions& options) = 0;
+
+  virtual volume::Resampler& resampler() = 0;
+  virtual linalg::Engine& linalg() = 0;
 
   virtual void synchronize() = 0;
 

@@ -67,8 +67,8 @@ static void release_##Type(PyObject* capsule) {
 }
 %}
 %typemap(in) Type* {
-  $1 = (Type*)PyCapsule_GetPointer($input, #Type);
-  if (!$1) SWIG_fail;
+  $1 = $input == Py_None ? NULL : (Type*)PyCapsule_GetPointer($input, #Type);
+  if (!$1 && $input != Py_None) SWIG_fail;
 }
 %gk_result(Type**, Type*, PyCapsule_New(*$1, #Type, release_##Type))
 %enddef
@@ -77,6 +77,7 @@ static void release_##Type(PyObject* capsule) {
 %gk_handle(gk_buffer)
 %gk_handle(gk_event)
 %gk_handle(gk_fft_plan)
+%gk_handle(gk_volume)
 
 // Lists are tuples, or None for a null pointer.
 %typemap(in) const int64_t* (int64_t values[LONGEST_LIST] = {0}) {
@@ -130,6 +131,16 @@ static void release_##Type(PyObject* capsule) {
   $1 = &options;
 }
 
+%typemap(in) const gk_volume_options* (gk_volume_options options) {
+  memset(&options, 0, sizeof options);
+  options.struct_size = sizeof options;
+  if (!PyArg_ParseTuple($input, "idipp|pp", &options.boundary, &options.fill, &options.dtype,
+                        &options.skip_prefilter, &options.hardware_filtering, &options.stacked, &options.borrow)) {
+    SWIG_fail;
+  }
+  $1 = &options;
+}
+
 %typemap(in) const gk_fft_options* (gk_fft_options options) {
   memset(&options, 0, sizeof options);
   options.struct_size = sizeof options;
@@ -141,3 +152,5 @@ static void release_##Type(PyObject* capsule) {
 }
 
 %include "program.i"
+%include "module.i"
+%include "linalg.i"

@@ -6,8 +6,10 @@
 //   GK_STANDIN_MEMORY_MB=64          the device's memory
 //   GK_STANDIN_LARGEST_CLUSTER=4     the most blocks that fit one cluster
 //   GK_STANDIN_STUB=1                the toolkit's stub library
+//   GK_STANDIN_TWIN=kernels.so       runs in place of a user's device code; see twins.hpp
 //   GK_STANDIN_FAIL=cuInit:34        makes a function return a code; it is read at each call
 #include <dlfcn.h>
+#include <link.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -15,10 +17,13 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "tests/standin/compiler.hpp"
 #include "tests/standin/fibres.hpp"
 #include "tests/standin/streams.hpp"
+#include "tests/standin/twins.hpp"
+#include "tests/standin/textures.hpp"
 
 namespace gk::standin {
 namespace {
@@ -95,6 +100,8 @@ Result copy(void* to, const void* from, std::size_t bytes, DevicePointer on_devi
 /// The functions of driver_api.hpp.
 namespace api {
 
+using namespace textures;
+
 constexpr auto kNothing = [](auto...) -> Result { return 0; };
 constexpr auto kToken = [](auto* handle, auto...) { return give_token(handle); };
 constexpr auto cuInit = kNothing, cuStreamDestroy = kNothing, cuMemPoolDestroy = kNothing,
@@ -126,6 +133,11 @@ Result cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
                                   {kSharedPerBlock, shared_bytes_per_block()},
                                   {kDoubleSlowdown, turing ? 32 : 2},
                                   {kCacheBytes, setting("GK_STANDIN_CACHE_BYTES", 50 << 20)},
+                                  {kTexture2dWidth, 131072},
+                                  {kTexture2dHeight, 65536},
+                                  {kTexture3dWidth, 16384},
+                                  {kTexture3dHeight, 16384},
+                                  {kTexture3dDepth, 16384},
                                   {kHasMemoryPools, !turing},
                                   {kHasClusters, !turing}};
   return values.contains(attribute) ? give(value, values.at(attribute)) : kInvalidValue;
@@ -198,6 +210,27 @@ Result cuModuleLoadData(Module* module, const void* image) {
   return *module != nullptr ? 0 : kInvalidImage;
 }
 
+Result cuModuleLoadDataEx(Module* module, const void* /*image*/, unsigned /*count*/, int* /*options*/,
+                          void** /*values*/) {
+  *module = static_cast<Module>(load_twin());
+  return *module != nullptr ? 0 : kInvalidImage;
+}
+
+Result cuModuleGetGlobal(DevicePointer* pointer, std::size_t* /*bytes*/, Module module, const char* name) {
+  Dl_info info{};
+  ElfW(Sym)* symbol = nullptr;
+  void* address = dlsym(module, name);
+  if (dladdr1(address, &info, reinterpret_cast<void**>(&symbol), RTLD_DL_SYMENT) == 0) return kInvalidValue;
+  *pointer = reinterpret_cast<DevicePointer>(address);
+  const std::lock_guard lock(heap().mutex);
+  heap().blocks[*pointer] = {symbol->st_size, kMemoryTypeDevice};
+  return 0;
+}
+
+Result cuFuncGetAttribute(int* value, int attribute, Function /*function*/) {
+  return give(value, attribute == kFunctionThreads ? 1024 : 0);
+}
+
 Result cuModuleUnload(Module module) { return dlclose(module); }
 Result cuModuleGetFunction(Function* function, Module module, const char* name) {
   return give(function, dlsym(module, name));
@@ -209,8 +242,37 @@ Result cuFuncSetAttribute(Function /*function*/, int attribute, int value) {
 
 Result cuLaunchKernelEx(const LaunchConfig* config, Function function, void** parameters, void** /*extra*/) {
   if (config->grid[0] == 0 || config->block[0] > 1024) return kInvalidValue;
+  if (is_twin(function)) return run_twin(function, parameters, *config) ? 0 : kLaunchFailed;
   return run_grid(reinterpret_cast<KernelEntry>(function), parameters[0], *config) ? 0 : kLaunchFailed;
 }
+
+/// A graph is a chain of launches, whose one parameter its owner keeps alive.
+using Chain = std::vector<std::pair<KernelNode, void*>>;
+
+Result cuGraphCreate(GraphHandle* graph, unsigned /*flags*/) {
+  return give(graph, static_cast<void*>(new Chain));
+}
+Result cuGraphAddKernelNode(GraphNode* node, GraphHandle graph, const GraphNode* /*before*/,
+                            std::size_t /*count*/, const KernelNode* launch) {
+  reinterpret_cast<Chain*>(graph)->emplace_back(*launch, launch->parameters[0]);
+  return give_token(node);
+}
+Result cuGraphInstantiateWithFlags(GraphExecutable* executable, GraphHandle graph,
+                                   unsigned long long /*flags*/) {
+  return give(executable, static_cast<void*>(new Chain(*reinterpret_cast<Chain*>(graph))));
+}
+Result cuGraphLaunch(GraphExecutable executable, Stream /*stream*/) {
+  for (auto& [node, parameter] : *reinterpret_cast<Chain*>(executable)) {
+    const LaunchConfig config{{node.grid[0]}, {node.block[0]}, node.shared_bytes};
+    if (const Result result = cuLaunchKernelEx(&config, node.function, &parameter, nullptr)) return result;
+  }
+  return 0;
+}
+constexpr auto cuGraphDestroy = [](void* graph) -> Result {
+  delete static_cast<Chain*>(graph);
+  return 0;
+};
+constexpr auto cuGraphExecDestroy = cuGraphDestroy;
 
 }  // namespace api
 

@@ -26,6 +26,8 @@ inline void* shared_memory() { return running->shared; }
 
 inline void block_barrier() { running->wait(standin::Barrier::block); }
 
+inline bool is_last_block(unsigned* count) { return (*count = (*count + 1) % block_count()) == 0; }
+
 inline void cluster_barrier() { running->wait(standin::Barrier::cluster); }
 
 inline void cluster_rendezvous() { cluster_barrier(); }
@@ -52,9 +54,29 @@ T load_global(const T* address) {
   return *aligned(address);
 }
 
+template <class T>
+T load_if(bool condition, const T* address) {
+  return condition ? *aligned(address) : T{};
+}
+
+template <class T>
+void keep(T /*value*/) {}
+
 template <Caching, class T>
 void store_global(T* address, T value) {
   *aligned(address) = value;
+}
+
+template <class T>
+void start_copy_to_shared(T* to, const T* from) {
+  *to = *from;
+}
+
+inline void finish_copies_to_shared() {}
+
+inline float texture_fetch(Int64 texture, float x, float y, float z = 0.5F) {
+  const auto* source = reinterpret_cast<const standin::Texture*>(texture);
+  return source->fetch(source, x, y, z);
 }
 
 }  // namespace gk::kernels

@@ -12,6 +12,9 @@ from typing import Any
 
 from gk import _native
 
+# "auto" keeps smaller host arrays on the CPU without looking for a GPU.
+SMALLEST_TRIP = 1 << 16
+
 # CUDA's numbers for its two default streams, and the C API's for a stream that is not known.
 UNKNOWN_STREAM, LEGACY_STREAM, PER_THREAD_STREAM = 0, 1, 2
 
@@ -44,6 +47,7 @@ class Device:
 
     def __init__(self, requested: str) -> None:
         self._requested = requested
+        self._has_warned = False
         self._contexts: dict[None, _native.Context] = {}
 
     @functools.cached_property
@@ -56,9 +60,13 @@ class Device:
     def name(self) -> str:
         """Either "cpu" or "cuda:N". For "auto" it is the device that was chosen."""
         name = _native.gk_context_get_device(self._context)
-        if warning := _native.gk_context_get_warning(self._context):
-            warnings.warn(warning, RuntimeWarning, stacklevel=3)
+        self._pass_on_warning()
         return name
+
+    def _pass_on_warning(self) -> None:
+        if not self._has_warned and (warning := _native.gk_context_get_warning(self._context)):
+            self._has_warned = True
+            warnings.warn(warning, RuntimeWarning, stacklevel=4)
 
     @property
     def description(self) -> str:

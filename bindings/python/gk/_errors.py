@@ -1,5 +1,7 @@
 """The exceptions that the C API's statuses become."""
 
+from numpy.linalg import LinAlgError
+
 from gk import _native
 
 
@@ -19,6 +21,24 @@ class CompilationError(Error):
     """A kernel did not compile."""
 
 
+class LoadError(Error, OSError):
+    """A file is damaged or of another kind, or a library will not load. The message has the diagnosis."""
+
+
+class NotFoundError(Error, KeyError, AttributeError):
+    """A module has no such name, or has it more than once. The message lists the candidates."""
+
+    def __str__(self) -> str:
+        # KeyError would show the message as a repr, on one line.
+        return Error.__str__(self)
+class NotConvergedError(LinAlgError):
+    """An iteration ran out of steps."""
+
+
+class BreakdownError(LinAlgError):
+    """An iteration could not go on."""
+
+
 _TYPES: dict[int, type[Exception]] = {
     _native.GK_ERROR_INVALID_ARGUMENT: ValueError,
     _native.GK_ERROR_UNSUPPORTED_TYPE: TypeError,
@@ -29,6 +49,14 @@ _TYPES: dict[int, type[Exception]] = {
     _native.GK_ERROR_DEVICE: DeviceError,
     _native.GK_ERROR_DEVICE_POISONED: DeviceError,
     _native.GK_ERROR_FORKED: DeviceError,
+    _native.GK_ERROR_BAD_FILE: LoadError,
+    _native.GK_ERROR_NOT_FOUND: NotFoundError,
+    _native.GK_ERROR_SINGULAR: LinAlgError,
+    _native.GK_ERROR_NOT_POSITIVE_DEFINITE: LinAlgError,
+    _native.GK_ERROR_NOT_FINITE: LinAlgError,
+    _native.GK_ERROR_NOT_CONVERGED: NotConvergedError,
+    _native.GK_ERROR_BREAKDOWN: BreakdownError,
+    _native.GK_ERROR_INDEX_OUT_OF_RANGE: ValueError,
 }
 
 

@@ -2,8 +2,10 @@
 
 #include "core/backend/cpu/cpu_fft.hpp"
 #include "core/backend/cpu/cpu_pointwise.hpp"
+#include "core/backend/cpu/cpu_resampler.hpp"
 #include "core/backend/cpu/cpu_timeline.hpp"
 #include "core/backend/cpu/lane_kernels.hpp"
+#include "core/backend/cpu/linalg/cpu_engine.hpp"
 #include "core/buffer/host_copy.hpp"
 
 namespace gk::cpu {
@@ -51,6 +53,9 @@ class CpuBackend final : public Backend {
     return steps;
   }
 
+  volume::Resampler& resampler() override { return *resampler_; }
+  linalg::Engine& linalg() override { return *linalg_; }
+
   void synchronize() override {}
   void trim() override {}
 
@@ -59,6 +64,8 @@ class CpuBackend final : public Backend {
   CpuTimeline timeline_;
   std::string name_ = "cpu";
   std::string description_;
+  std::unique_ptr<volume::Resampler> resampler_ = make_resampler(options_.threads);
+  std::unique_ptr<linalg::Engine> linalg_ = make_engine(*this, options_.threads);
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "core/backend/cuda/cuda_backend.hpp"
 
 #include "core/backend/cuda/cuda_pointwise.hpp"
+#include "core/backend/cuda/cuda_resampler.hpp"
 #include "core/backend/cuda/cuda_timeline.hpp"
 #include "core/backend/cuda/kernel_source.hpp"
+#include "core/backend/cuda/linalg/cuda_engine.hpp"
 #include "core/backend/cuda/pinned_pool.hpp"
 #include "core/backend/cuda/staging.hpp"
 #include "core/backend/cuda/tuner.hpp"
@@ -16,13 +18,16 @@ class CudaBackend final : public Backend {
       : device_(std::make_shared<Device>(ordinal, options)),
         library_(device_),
         link_(device_, options.threads),
-        name_(concat("cuda:", ordinal)) {}
+        name_(concat("cuda:", ordinal)),
+        linalg_(*this, device_, library_, options.threads) {}
 
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] const std::string& description() const override { return device_->description(); }
   [[nodiscard]] bool computes_on_host() const override { return false; }
   [[nodiscard]] void* stream() const override { return device_->stream(); }
   Timeline& timeline() override { return timeline_; }
+
+  [[nodiscard]] Device& device() const { return *device_; }
 
   Allocation allocate(int64_t bytes, Memory memory) override {
     constexpr int64_t kSmallestWorthPinning = 1 << 20;
@@ -92,6 +97,9 @@ class CudaBackend final : public Backend {
     return steps;
   }
 
+  volume::Resampler& resampler() override { return *resampler_; }
+  linalg::Engine& linalg() override { return linalg_; }
+
   void synchronize() override { device_->synchronize(); }
 
   void trim() override {
@@ -124,6 +132,8 @@ class CudaBackend final : public Backend {
   KernelLibrary library_;
   HostLink link_;
   std::string name_;
+  std::unique_ptr<volume::Resampler> resampler_ = make_resampler(device_, library_);
+  CudaEngine linalg_;
 };
 
 }  // namespace
@@ -133,5 +143,7 @@ int device_count() { return no_gpu_present() ? 0 : driver().device_count; }
 std::shared_ptr<Backend> make_backend(int ordinal, const BackendOptions& options) {
   return std::make_shared<CudaBackend>(ordinal, options);
 }
+
+Device& device_of(Backend& backend) { return static_cast<CudaBackend&>(backend).device(); }
 
 }  // namespace gk::cuda

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/backend/cuda/texture_api.hpp"
+
 #ifdef _WIN32
 #define GK_CUDA_CALL __stdcall
 #else
@@ -18,6 +20,9 @@ struct CUevent_st;
 struct CUmod_st;
 struct CUfunc_st;
 struct CUmemPoolHandle_st;
+struct CUgraph_st;
+struct CUgraphNode_st;
+struct CUgraphExec_st;
 struct _nvrtcProgram;  // NOLINT(bugprone-reserved-identifier)
 
 namespace gk::cuda {
@@ -30,6 +35,9 @@ using Event = CUevent_st*;
 using Module = CUmod_st*;
 using Function = CUfunc_st*;
 using MemoryPool = CUmemPoolHandle_st*;
+using GraphHandle = CUgraph_st*;
+using GraphNode = CUgraphNode_st*;
+using GraphExecutable = CUgraphExec_st*;
 using Program = _nvrtcProgram*;
 
 /// CUDA 12.0, whose signatures these are. A driver serves each version's own.
@@ -37,11 +45,20 @@ constexpr int kApiVersion = 12000;
 
 // X(gk's name, NVIDIA's name, value)
 #define GK_CUDA_CONSTANTS(X)                                                                \
+  GK_TEXTURE_CONSTANTS(X)                                                                   \
   X(kErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                         \
   X(kErrorNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3)                                    \
   X(kErrorNotReady, CUDA_ERROR_NOT_READY, 600)                                              \
   X(kErrorStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34)                                         \
   X(kErrorNoDevice, CUDA_ERROR_NO_DEVICE, 100)                                              \
+  X(kErrorInvalidImage, CUDA_ERROR_INVALID_IMAGE, 200)                                      \
+  X(kErrorNoCodeForGpu, CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                  \
+  X(kErrorInvalidPtx, CUDA_ERROR_INVALID_PTX, 218)                                          \
+  X(kErrorNewerPtx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                \
+  X(kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                               \
+  X(kJitErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                               \
+  X(kFunctionThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                           \
+  X(kFunctionStaticShared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                          \
   X(kCacheBytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                                     \
   X(kThreadsPerMultiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)      \
   X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                     \
@@ -92,6 +109,15 @@ struct LaunchConfig {
   unsigned attribute_count = 0;
 };
 
+struct KernelNode {
+  Function function = nullptr;
+  unsigned grid[3] = {1, 1, 1};
+  unsigned block[3] = {1, 1, 1};
+  unsigned shared_bytes = 0;
+  void** parameters = nullptr;
+  void* unused[3] = {};
+};
+
 // X(name, parameters...). Each returns a Result.
 #define GK_DRIVER_FUNCTIONS(X)                                                \
   X(cuInit, unsigned)                                                         \
@@ -130,7 +156,17 @@ struct LaunchConfig {
   X(cuMemcpyDtoDAsync, DevicePointer, DevicePointer, std::size_t, Stream)     \
   X(cuMemsetD8Async, DevicePointer, unsigned char, std::size_t, Stream)       \
   X(cuPointerGetAttribute, void*, int, DevicePointer)                         \
+  X(cuGraphCreate, GraphHandle*, unsigned)                                                           \
+  X(cuGraphDestroy, GraphHandle)                                                                     \
+  X(cuGraphAddKernelNode, GraphNode*, GraphHandle, const GraphNode*, std::size_t, const KernelNode*) \
+  X(cuGraphInstantiateWithFlags, GraphExecutable*, GraphHandle, unsigned long long)                  \
+  X(cuGraphExecDestroy, GraphExecutable)                                                             \
+  X(cuGraphLaunch, GraphExecutable, Stream)                                                          \
+  GK_TEXTURE_FUNCTIONS(X)                                                     \
   X(cuModuleLoadData, Module*, const void*)                                   \
+  X(cuModuleLoadDataEx, Module*, const void*, unsigned, int*, void**)         \
+  X(cuModuleGetGlobal, DevicePointer*, std::size_t*, Module, const char*)     \
+  X(cuFuncGetAttribute, int*, int, Function)                                  \
   X(cuModuleUnload, Module)                                                   \
   X(cuModuleGetFunction, Function*, Module, const char*)                      \
   X(cuFuncSetAttribute, Function, int, int)                                   \
@@ -146,6 +182,8 @@ struct LaunchConfig {
   X(nvrtcCompileProgram, Program, int, const char* const*)                                               \
   X(nvrtcGetProgramLogSize, Program, std::size_t*)                                                       \
   X(nvrtcGetProgramLog, Program, char*)                                                                  \
+  X(nvrtcGetPTXSize, Program, std::size_t*)                                                              \
+  X(nvrtcGetPTX, Program, char*)                                                                         \
   X(nvrtcGetCUBINSize, Program, std::size_t*)                                                            \
   X(nvrtcGetCUBIN, Program, char*)
 

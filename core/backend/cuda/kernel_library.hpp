@@ -25,6 +25,8 @@ class Kernel {
   void launch(int64_t blocks, const void* arguments) const { launch(device_->stream(), blocks, arguments); }
   void launch(Stream stream, int64_t blocks, const void* arguments) const;
 
+  [[nodiscard]] Function function() const { return function_; }
+
  private:
   LaunchConfig configure(int64_t blocks, LaunchAttribute& cluster) const;
 
@@ -33,6 +35,9 @@ class Kernel {
   std::shared_ptr<CUmod_st> module_;
   Function function_ = nullptr;
 };
+
+/// From the cache, or else compiled and put there.
+std::string cubin_of(const std::string& source, const Compiler& compiler, DiskCache& cache);
 
 class KernelLibrary {
  public:

@@ -75,7 +75,7 @@ struct Relay {
 };
 
 /// The pieces of a relay take turns on this many streams.
-inline int kTracks = atoi(getenv("GK_TRACKS") ? getenv("GK_TRACKS") : "4");
+constexpr int kTracks = 2;
 
 struct Schedule {
   std::vector<Pass> passes;

@@ -1,0 +1,12 @@
+// Launches the kernels of kernels/resample.cuh.
+#pragma once
+
+#include "core/backend/cuda/kernel_library.hpp"
+#include "core/volume/resampler.hpp"
+
+namespace gk::cuda {
+
+/// `library` outlives it.
+std::unique_ptr<volume::Resampler> make_resampler(std::shared_ptr<Device> device, KernelLibrary& library);
+
+}  // namespace gk::cuda
