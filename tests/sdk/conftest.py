@@ -1,7 +1,9 @@
+import os
 import shutil
+from pathlib import Path
 
 import pytest
-from sdk import attempt, run
+from sdk import CLIENTS, ROOT, attempt, run
 
 
 @pytest.fixture(scope="module")
@@ -50,3 +52,20 @@ def wine(tmp_path_factory):
     finally:
         machine.stop()
         shutil.rmtree(prefix)
+
+
+@pytest.fixture
+def with_gpu(folder):
+    """How to run a client that launches advance.cu: on this machine's GPU, or else on the stand-in driver."""
+    shutil.copy(CLIENTS / "advance.cu", folder)
+    if shutil.which("nvidia-smi"):
+        return {"cwd": folder}
+    standin = Path(os.environ.get("GK_TEST_STANDIN", ROOT / "build/tests/lib/libgk_standin.so"))
+    if not standin.exists():
+        pytest.skip("there is no GPU, and tests/run has not built the stand-in driver")
+    (folder / "twin.cpp").write_text(
+        '#include "twin.cuh"\n#include "advance.cu"\nbool _ = gk_offer(advance);'
+    )
+    options = ["-std=c++17", "-shared", "-fPIC", "-DSIGN=-1", "-I", ROOT / "tests/standin"]
+    run("c++", *options, "twin.cpp", "-o", "twin.so", cwd=folder)
+    return {"cwd": folder, "GK_CUDA_DRIVER": standin, "GK_STANDIN_TWIN": folder / "twin.so"}

@@ -43,3 +43,11 @@ def test_on_windows(wine, checks):
 
 def test_every_function_is_within_reach(checks):
     assert set(run("dotnet", checks, "--functions").split()) == declared_functions(HEADERS)
+
+
+def test_kernels_are_compiled_and_checked(checks):
+    run("dotnet", checks, "CheckArgumentsAreComparedWithTheSignature")
+
+
+def test_a_kernel_runs(checks, with_gpu):
+    run("dotnet", checks, "CheckALaunchOnAGpu", **with_gpu)

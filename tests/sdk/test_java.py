@@ -74,3 +74,18 @@ def test_every_function_is_within_reach(jar):
     handles = [name[3:-6] for name in files if re.fullmatch(r"gk/gk_\w+(?<!_options)\.class", name)]
     reached |= {f"{handle}_{verb}" for handle in handles for verb in ("retain", "release")}
     assert reached == declared_functions(HEADERS)
+
+
+def test_kernels_are_compiled_and_checked(jar, classes):
+    run(
+        "java",
+        "-Xcheck:jni",
+        "-cp",
+        f"{jar}:{classes}",
+        "Checks",
+        "Kernels.checkArgumentsAreComparedWithTheSignature",
+    )
+
+
+def test_a_kernel_runs(jar, classes, with_gpu):
+    run("java", "-cp", f"{jar}:{classes}", "Checks", "Kernels.checkALaunchOnAGpu", **with_gpu)

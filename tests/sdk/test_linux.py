@@ -57,6 +57,10 @@ def test_pkg_config_gives_the_flags(prefix, tmp_path):
         assert run(tmp_path / "client", LD_LIBRARY_PATH=description.parents[1]).startswith(says)
 
 
+def test_the_command_finds_its_library(prefix):
+    assert VERSION in run(prefix / "bin/gk", "--version")
+
+
 def test_no_file_names_the_place_where_it_was_built(prefix):
     built_in = str(ROOT / "build").encode()
     assert [file for file in prefix.rglob("*") if file.is_file() and built_in in file.read_bytes()] == []

@@ -17,6 +17,7 @@ def test_the_linux_wheel_runs(folder):
     run(sys.executable, "-m", "venv", "--without-pip", folder / "linux")
     run("pip", "--python", python, "install", *OFFLINE, package(LINUX))
     assert run(python, CLIENTS / "with_gk.py").startswith(f"right with gk {VERSION}")
+    assert VERSION in run(python.with_name("gk"), "--version")
 
 
 def test_the_windows_wheel_runs(wine, folder):
@@ -31,6 +32,7 @@ def test_the_windows_wheel_runs(wine, folder):
     (pip,) = (TOOLS / "windows/Lib/ensurepip").rglob("pip-*.whl")
     wine(python, windows_path(pip / "pip"), "install", "--no-index", windows_path(package(WINDOWS)))
     assert wine(python, windows_path(CLIENTS / "with_gk.py")).startswith(f"right with gk {VERSION}")
+    assert VERSION in wine(python.with_name("gk.exe"), "--version")
 
 
 def test_auditwheel_agrees_with_the_tag():

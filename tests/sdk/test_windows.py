@@ -43,7 +43,14 @@ def files_in(folder):
 class TestInstalled:
     def test_the_files_are_those_of_the_zip(self, installed, archive):
         assert files_in(installed) == files_in(archive) | {"Uninstall.exe"}
-        assert {"bin/gk.dll", "lib/gk.lib", "lib/gk.def", "include/gk/gk.h"} <= files_in(installed)
+        assert {"bin/gk.dll", "bin/gk.exe", "lib/gk.lib", "lib/gk.def", "include/gk/gk.h"} <= files_in(
+            installed
+        )
+
+    def test_the_command_inspects_the_dll(self, wine, installed):
+        assert "gk_fft_plan_create" in wine(
+            installed / "bin/gk.exe", "inspect", "--json", f"C:\\{NAME}\\bin\\gk.dll"
+        )
 
     def test_a_c_program_links_to_the_dll(self, wine, installed, tmp_path):
         flags = ["-I", installed / "include", installed / "lib/gk.lib"]

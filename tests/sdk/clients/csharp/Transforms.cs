@@ -68,6 +68,13 @@ static partial class Suite {
     ExpectFailure<GkException>("-5000000000", () => new Context("cpu", new() { workspace_limit = -Length }));
   }
 
+  static void CheckPathsAreUtf8() {
+    string file = Path.Combine(Path.GetTempPath(), $"café 你好 😀 {Guid.NewGuid()}.ptx");
+    File.WriteAllText(file, ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry idle() { ret; }\n");
+    Expect(KernelModule.Load(Shared, file).FindKernel("idle").Describe().StartsWith("idle("));
+    File.Delete(file);
+  }
+
   static void CheckFailuresHaveTheLibrarysStatusAndMessage() {
     const string Name = "café 你好 😀";
     Expect(ExpectFailure<GkException>(Name, () => new Context(Name)).Status == Native.GK_ERROR_INVALID_ARGUMENT);

@@ -4,12 +4,16 @@ import gk.Convolution;
 import gk.DType;
 import gk.FftPlan;
 import gk.GkException;
+import gk.KernelModule;
 import gk.Memory;
 import gk.Native;
 import gk.gk_context_options;
 import gk.gk_fft_options;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Random;
 
@@ -91,6 +95,13 @@ class Transforms extends Checks {
     var options = new gk_context_options();
     options.setWorkspaceLimit(-length);
     expectFailure(GkException.class, "-5000000000", () -> new Context("cpu", options));
+  }
+
+  static void checkPathsAreUtf8() throws IOException {
+    Path file = Files.createTempFile("café 你好 😀", ".ptx");
+    Files.writeString(file, ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry idle() { ret; }\n");
+    expect(KernelModule.load(CONTEXT, file).kernel("idle").describe().startsWith("idle("));
+    Files.delete(file);
   }
 
   static void checkFailuresHaveTheLibrarysStatusAndMessage() {
