@@ -96,7 +96,7 @@ public sealed class GkBuffer : IDisposable {
     context.Dispose();
   }
 
-  /// <summary>Views a span while it is fixed. That is enough, as a call has finished with host memory on return.</summary>
+  /// <summary>Views a span while it is fixed. A call has finished with host memory when it returns.</summary>
   internal static unsafe GkBuffer Borrow<T>(Context context, T* data, int length, DType dtype, long[] shape,
                                             string name) where T : unmanaged {
     DTypes.Check<T>(length, dtype, shape, name);
