@@ -6,7 +6,7 @@ static partial class Suite {
 
   static void CheckArgumentsAreComparedWithTheSignature() {
     using var cpu = new Context("cpu");
-    using var module = KernelModule.Compile(cpu, "__global__ void f(T*, int) {}", "-DT=float", "--ftz=true");
+    using var module = KernelModule.Compile(cpu, "__global__ void f(REAL*, int) {}", "-DREAL=float", "--ftz=true");
     using Kernel kernel = module.FindKernel("f");
     Expect(kernel.Describe() == "f(float*, int)");
     using var x = new GkBuffer(cpu, DType.Float32, [2]);

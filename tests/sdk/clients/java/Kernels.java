@@ -15,7 +15,7 @@ class Kernels extends Checks {
 
   static void checkArgumentsAreComparedWithTheSignature() {
     var cpu = new Context("cpu");
-    Kernel kernel = KernelModule.compile(cpu, "__global__ void f(T*, int) {}", "-DT=float", "--ftz=true").kernel("f");
+    Kernel kernel = KernelModule.compile(cpu, "__global__ void f(REAL*, int) {}", "-DREAL=float", "--ftz=true").kernel("f");
     expect(kernel.describe().equals("f(float*, int)"));
     var x = new Buffer(cpu, DType.FLOAT32, 2);
     expectFailure(GkException.class, "float64", () -> kernel.launch(ONE, ONE, 0, new Buffer(cpu, DType.FLOAT64), 1));
