@@ -16,6 +16,9 @@
 %include "gk/base.h"
 %include "gk/context.h"
 %include "gk/buffer.h"
+#ifndef SWIGPYTHON  // Python has capsules for these.
+%include "gk/dlpack.h"
+#endif
 %include "gk/event.h"
 %include "gk/fft.h"
 %include "gk/program.h"
