@@ -1,0 +1,53 @@
+"""The NuGet package."""
+
+import shutil
+
+import pytest
+from sdk import CLIENTS, DIST, EXAMPLES, HEADERS, TOOLS, checks_in, declared_functions, run, windows_path
+
+CHECKS = CLIENTS / "csharp"
+ON_ANY_DEVICE = checks_in(CHECKS / "Transforms.cs", CHECKS / "Lifetimes.cs")
+
+
+def build(source, folder):
+    """Builds a copy of a project, for any platform, with dist/ as its only feed."""
+    project = shutil.copytree(source, folder / source.parent.name)
+    shutil.copy(EXAMPLES / "csharp/Spectrum.csproj", project)
+    options = ["--source", DIST, "--disable-build-servers", "-p:AllowUnsafeBlocks=true", "--output", "out"]
+    run("dotnet", "build", *options, cwd=project, NUGET_PACKAGES=folder / "packages")
+    return project / "out/Spectrum.dll"
+
+
+@pytest.fixture(scope="module")
+def checks(folder):
+    return build(CHECKS, folder)
+
+
+def test_the_example_runs(folder):
+    assert run("dotnet", build(EXAMPLES / "csharp", folder)).startswith("440 Hz")
+
+
+@pytest.mark.parametrize("check", ON_ANY_DEVICE)
+def test_on_linux(checks, check):
+    assert run("dotnet", checks, check) == "passed\n"
+
+
+def test_on_windows(wine, checks):
+    # Under Wine 8, any .NET program crashes at the second exception that it catches.
+    names = [name for name, text in ON_ANY_DEVICE.items() if "ExpectFailure" not in text]
+    names.append("CheckFailuresHaveTheLibrarysStatusAndMessage")
+    dotnet = TOOLS / "windows/dotnet/dotnet.exe"
+    # Wine needs its mscoree to map an assembly.
+    assert wine(dotnet, windows_path(checks), *names, WINEDLLOVERRIDES="mshtml=").endswith("passed\n")
+
+
+def test_every_function_is_within_reach(checks):
+    assert set(run("dotnet", checks, "--functions").split()) == declared_functions(HEADERS)
+
+
+def test_kernels_are_compiled_and_checked(checks):
+    run("dotnet", checks, "CheckArgumentsAreComparedWithTheSignature")
+
+
+def test_a_kernel_runs(checks, with_gpu):
+    run("dotnet", checks, "CheckALaunchOnAGpu", **with_gpu)
