@@ -9,13 +9,16 @@ from typing import Any
 
 import cupy
 import cupyx.scipy.fft
+import cupyx.scipy.ndimage
 import cupyx.scipy.signal
 import numpy as np
 from loops.deconvolution import richardson_lucy
 from loops.libraries import GK, Library
+from loops.matching import match
 from loops.poisson import solve_poisson
 from loops.registration import phase_correlation
 from loops.spectrogram import spectrogram
+from scipy.spatial.transform import Rotation
 
 import gk
 from benchmarks import suite
@@ -140,12 +143,29 @@ def _loops() -> Iterator[Result]:
     yield _loop("spectrogram", spectrogram, [_noise((10**8,)), cupy.hanning(256).astype(cupy.float32)], 2)
 
 
+def _matching() -> Result:
+    volume, template = _noise((250, 500, 500)), _noise((32, 32, 32))
+    rotations = Rotation.random(20, np.random.default_rng(0)).as_matrix()
+    turn = gk.Volume(template, order=1).affine_transform
+    ours = functools.partial(match, GK, gk.asarray(volume), turn, template.shape, rotations)
+
+    def theirs(widen: Callable[[Any], Any] = lambda x: x) -> Any:
+        turn = functools.partial(cupyx.scipy.ndimage.affine_transform, widen(template), order=1)
+        return match(CUPY, widen(volume), turn, template.shape, rotations)
+
+    times = median_time(ours, runs=3), median_time(theirs, runs=3)
+    error = _error(ours()[0], theirs(_wide)[0])
+    return Result("matching", "250x500x500, 20 rotations", "CuPy", *times, error, 8 * _TRANSFORM_ERROR)
+
+
 def measure(group: str) -> list[Result]:
     with gk_stream(), gk.device("cuda"):
         if group == "filter":
             return list(map(_filter, suite.FILTER))
         if group == "convolve":
             return [_convolve(*shapes) for shapes in suite.CONVOLVE]
+        if group == "matching":
+            return [_matching()]
         if group == "loops":
             return list(_loops())
         side = math.isqrt(1 << 26)

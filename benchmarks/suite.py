@@ -119,6 +119,7 @@ TARGETS = {
     "filter": 2.2,
     "convolve": 5.0,
     "loops": 2.0,
+    "matching": 2.0,
     "arrays": 0.9,
     "host": 5.0,
     "call": 1.0,

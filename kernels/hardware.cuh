@@ -132,6 +132,7 @@ GK_INLINE T load_global(const T* address) {
 template <class T>
 GK_INLINE T load_if(bool condition, const T* address) {
   unsigned long long words[2] = {};
+  static_assert(sizeof(T) <= sizeof words);
   const unsigned wanted = condition;
 #define GK_LOAD_IF(type, registers)                                                         \
   asm("{.reg .pred p; setp.ne.u32 p, %3, 0; @p ld.global.nc." type " " registers ", [%2];}" \

@@ -35,8 +35,7 @@ TEST(Planner, ClustersSaveAPass) {
 
 TEST(Planner, SmoothComplexTransformsNeedNoScratch) {
   for (const DeviceLimits& gpu : kGpus) {
-    for (const char* name :
-         {"fft/complex64/16777216", "fft/complex128/1080x1920", "rfft/float32/512x512x512"})
+    for (const char* name : {"fft/complex64/16777216", "fft/complex64/1080x1920", "rfft/float32/512x512x512"})
       EXPECT_EQ(plan(name, gpu).scratch_bytes, 0) << name << " on sm_" << gpu.architecture;
   }
 }

@@ -139,7 +139,7 @@ def test_long_double_is_a_type_error_with_a_cure(dtype):
         gk.fft.fft(np.ones(4, dtype))
 
 
-@pytest.mark.parametrize("name", sorted(set(gk.fft.__all__) - {"Plan"}))
+@pytest.mark.parametrize("name", sorted(set(gk.fft.__all__) - {"Plan", "filter"}))
 def test_signatures_are_scipys(name):
     def parameters(module):
         found = inspect.signature(getattr(module, name)).parameters

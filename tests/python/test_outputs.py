@@ -84,7 +84,7 @@ def test_a_plan_serves_any_layout_and_memory(device):
         assert_close(gk.asnumpy(plan(source)), exact)
     assert_close(gk.fft.rfftn(x, s=(8, 16), norm="ortho", plan=plan), exact)
     assert_close(pickle.loads(pickle.dumps(plan))(x), exact)
-    assert "scratch: 0 bytes" in plan.describe()
+    assert "scratch" not in plan.describe()
 
 
 def test_a_plan_refuses_other_work():

@@ -56,6 +56,7 @@ T load_global(const T* address) {
 
 template <class T>
 T load_if(bool condition, const T* address) {
+  static_assert(sizeof(T) <= 16, "a GPU loads at most 16 bytes at once");
   return condition ? *aligned(address) : T{};
 }
 

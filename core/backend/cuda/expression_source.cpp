@@ -26,7 +26,9 @@ bool moves_whole(const Access& access, int width) {
            std::all_of(index.strides.begin(), index.strides.end() - 1,
                        [&](int64_t stride) { return stride % width == 0; });
   };
-  return width > 1 && access.alignment >= width * size_of(access.dtype) && keeps_packs(access.address) &&
+  constexpr int64_t kWidestLoad = 16;
+  return width > 1 && std::min(access.alignment, kWidestLoad) >= width * size_of(access.dtype) &&
+         keeps_packs(access.address) &&
          std::all_of(access.guards.begin(), access.guards.end(), [&](const program::Guard& guard) {
            return guard.index.strides.back() == 0 || (keeps_packs(guard.index) && guard.limit % width == 0);
          });

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/fft/factors.hpp"
 #include "core/fft/passes/cost_model.hpp"
 #include "core/fft/passes/relay.hpp"
 
@@ -47,6 +48,9 @@ Planner::Planner(const DeviceLimits& limits, int64_t workspace_limit, Variation 
 double Planner::cost(const Pass& pass) { return tiles_.estimate(pass.request) * points_of(pass); }
 
 Planner::Choice Planner::choose(const Transform& step) {
+  // A line that fits one tile is split by way of scratch memory only if that is clearly faster.
+  constexpr double kScratchMargin = 1.5;
+  const bool is_smooth = largest_prime_factor(step.axes[0].dft_length()) <= 13;
   Choice best;
   for (Strategy& strategy : strategies_for(step)) {
     const std::vector<Pass> passes = passes_for(strategy, step, {Slot::scratch, 0, step.complex_type()});
@@ -55,7 +59,9 @@ Planner::Choice Planner::choose(const Transform& step) {
     for (const Pass& pass : passes) total += optimism_ * floor_of(pass);
     for (auto pass = passes.begin(); pass != passes.end() && total < best.cost; ++pass)
       total += cost(*pass) - optimism_ * floor_of(*pass);
-    if (total < best.cost) best = {std::move(strategy), total};
+    const bool forgoes_scratch = best.cost < kImpossible && best.strategy.factors.empty() && is_smooth;
+    const double margin = forgoes_scratch && step.in_place ? kScratchMargin : 1;
+    if (total * margin < best.cost) best = {std::move(strategy), total};
   }
   return best;
 }
