@@ -1,4 +1,4 @@
-"""python -m benchmarks.chart RESULTS.json CHART.png: draws each transform's time over a copy's, beside its peer's."""
+"""python -m benchmarks.chart RESULTS.json CHART.png: draws gk and its peers against the floor."""
 
 from __future__ import annotations
 

@@ -23,15 +23,18 @@ TEST(Module, ListsAndChecksWithoutAGpu) {
   EXPECT_EQ(kernel.describe(), "advance(float*, Step, int const*)");
   EXPECT_NE(module.inspect().json().find(R"("name": "offset")"), std::string::npos);
   EXPECT_TRUE(fails(GK_ERROR_NOT_FOUND, "advance(float*", [&] { gk::Kernel(module, "retreat"); }));
-  EXPECT_TRUE(fails(GK_ERROR_NOT_FOUND, "is a variable, not a kernel", [&] { gk::Kernel(module, "offset"); }));
+  EXPECT_TRUE(
+      fails(GK_ERROR_NOT_FOUND, "is a variable, not a kernel", [&] { gk::Kernel(module, "offset"); }));
 
   const gk::Buffer x(cpu, GK_FLOAT32, {4});
   const auto launch = [&](const gk::Launch& shape, const gk::Buffer& buffer) {
     return [=] { kernel.launch(cpu, shape, buffer, Step{}, nullptr); };
   };
-  EXPECT_TRUE(fails(GK_ERROR_INVALID_ARGUMENT, "not contiguous", launch({{1}, {1}}, x.view(0, GK_FLOAT32, {2}, {2}))));
+  EXPECT_TRUE(fails(GK_ERROR_INVALID_ARGUMENT, "not contiguous",
+                    launch({{1}, {1}}, x.view(0, GK_FLOAT32, {2}, {2}))));
   EXPECT_TRUE(fails(GK_ERROR_INVALID_ARGUMENT, "4 extents", launch({{1, 1, 1, 1}, {1}}, x)));
-  EXPECT_TRUE(fails(GK_ERROR_INVALID_ARGUMENT, "another context", launch({{1}, {1}}, {gk::Context("cpu"), GK_FLOAT32, {4}})));
+  EXPECT_TRUE(fails(GK_ERROR_INVALID_ARGUMENT, "another context",
+                    launch({{1}, {1}}, {gk::Context("cpu"), GK_FLOAT32, {4}})));
   EXPECT_TRUE(fails(GK_ERROR_DEVICE_UNAVAILABLE, "need an NVIDIA GPU", launch({{1}, {1}}, x)));
 }
 
@@ -39,7 +42,9 @@ TEST(Module, RefusesAMisalignedDeviceArray) {
   const gk::Context cpu("cpu");
   const gk::Kernel kernel(gk::Module::compile(cpu, "__global__ void f(float4*) {}"), "f");
   const gk::Buffer x = gk::Buffer(cpu, GK_FLOAT32, {8}).view(4, GK_FLOAT32, {4});
-  EXPECT_TRUE(fails(GK_ERROR_INVALID_ARGUMENT, "not aligned to the 16 bytes", [&] { kernel.launch(cpu, {{1}, {1}}, x); }));
+  EXPECT_TRUE(fails(GK_ERROR_INVALID_ARGUMENT, "not aligned to the 16 bytes", [&] {
+    kernel.launch(cpu, {{1}, {1}}, x);
+  }));
 }
 
 TEST(Module, RefusesNullsAndLeavesNothingToFree) {
@@ -51,7 +56,8 @@ TEST(Module, RefusesNullsAndLeavesNothingToFree) {
   EXPECT_EQ(gk_module_load(cpu.get(), nullptr, 0, nullptr, &module), GK_ERROR_INVALID_ARGUMENT);
   EXPECT_EQ(gk_module_compile(cpu.get(), "", 1, &option, &module), GK_ERROR_INVALID_ARGUMENT);
   EXPECT_EQ(gk_module_compile(cpu.get(), "", -1, nullptr, &module), GK_ERROR_INVALID_ARGUMENT);
-  EXPECT_EQ(gk_kernel_launch(nullptr, cpu.get(), 0, nullptr, 0, nullptr, 0, nullptr), GK_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(gk_kernel_launch(nullptr, cpu.get(), 0, nullptr, 0, nullptr, 0, nullptr),
+            GK_ERROR_INVALID_ARGUMENT);
   EXPECT_EQ(gk_arguments_add_integer(nullptr, 1), GK_ERROR_INVALID_ARGUMENT);
   EXPECT_EQ(gk_inspect(nullptr, nullptr), GK_ERROR_INVALID_ARGUMENT);
 }

@@ -22,8 +22,8 @@
 #include "tests/standin/compiler.hpp"
 #include "tests/standin/fibres.hpp"
 #include "tests/standin/streams.hpp"
-#include "tests/standin/twins.hpp"
 #include "tests/standin/textures.hpp"
+#include "tests/standin/twins.hpp"
 
 namespace gk::standin {
 namespace {

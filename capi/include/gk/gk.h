@@ -19,11 +19,11 @@
 #include "gk/dlpack.h"
 #include "gk/event.h"
 #include "gk/fft.h"
+#include "gk/linalg.h"
 #include "gk/module.h"
 #include "gk/program.h"
 #include "gk/report.h"
-#include "gk/volume.h"
-#include "gk/linalg.h"
 #include "gk/sparse.h"
+#include "gk/volume.h"
 
 #endif

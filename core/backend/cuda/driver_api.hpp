@@ -119,58 +119,58 @@ struct KernelNode {
 };
 
 // X(name, parameters...). Each returns a Result.
-#define GK_DRIVER_FUNCTIONS(X)                                                \
-  X(cuInit, unsigned)                                                         \
-  X(cuGetErrorName, Result, const char**)                                     \
-  X(cuDeviceGetCount, int*)                                                   \
-  X(cuDeviceGet, int*, int)                                                   \
-  X(cuDeviceGetName, char*, int, int)                                         \
-  X(cuDeviceGetAttribute, int*, int, int)                                     \
-  X(cuDeviceTotalMem, std::size_t*, int)                                      \
-  X(cuDevicePrimaryCtxRetain, ContextHandle*, int)                            \
-  X(cuCtxPushCurrent, ContextHandle)                                          \
-  X(cuCtxPopCurrent, ContextHandle*)                                          \
-  X(cuCtxSynchronize, )                                                       \
-  X(cuStreamCreate, Stream*, unsigned)                                        \
-  X(cuStreamDestroy, Stream)                                                  \
-  X(cuStreamSynchronize, Stream)                                              \
-  X(cuStreamWaitEvent, Stream, Event, unsigned)                               \
-  X(cuEventCreate, Event*, unsigned)                                          \
-  X(cuEventDestroy, Event)                                                    \
-  X(cuEventRecord, Event, Stream)                                             \
-  X(cuEventQuery, Event)                                                      \
-  X(cuEventSynchronize, Event)                                                \
-  X(cuEventElapsedTime, float*, Event, Event)                                 \
-  X(cuMemAlloc, DevicePointer*, std::size_t)                                  \
-  X(cuMemFree, DevicePointer)                                                 \
-  X(cuMemPoolCreate, MemoryPool*, const PoolProperties*)                      \
-  X(cuMemPoolDestroy, MemoryPool)                                             \
-  X(cuMemPoolSetAttribute, MemoryPool, int, void*)                            \
-  X(cuMemPoolTrimTo, MemoryPool, std::size_t)                                 \
-  X(cuMemAllocFromPoolAsync, DevicePointer*, std::size_t, MemoryPool, Stream) \
-  X(cuMemFreeAsync, DevicePointer, Stream)                                    \
-  X(cuMemHostRegister, void*, std::size_t, unsigned)                          \
-  X(cuMemHostUnregister, void*)                                               \
-  X(cuMemcpyHtoDAsync, DevicePointer, const void*, std::size_t, Stream)       \
-  X(cuMemcpyDtoHAsync, void*, DevicePointer, std::size_t, Stream)             \
-  X(cuMemcpyDtoDAsync, DevicePointer, DevicePointer, std::size_t, Stream)     \
-  X(cuMemsetD8Async, DevicePointer, unsigned char, std::size_t, Stream)       \
-  X(cuPointerGetAttribute, void*, int, DevicePointer)                         \
+#define GK_DRIVER_FUNCTIONS(X)                                                                       \
+  X(cuInit, unsigned)                                                                                \
+  X(cuGetErrorName, Result, const char**)                                                            \
+  X(cuDeviceGetCount, int*)                                                                          \
+  X(cuDeviceGet, int*, int)                                                                          \
+  X(cuDeviceGetName, char*, int, int)                                                                \
+  X(cuDeviceGetAttribute, int*, int, int)                                                            \
+  X(cuDeviceTotalMem, std::size_t*, int)                                                             \
+  X(cuDevicePrimaryCtxRetain, ContextHandle*, int)                                                   \
+  X(cuCtxPushCurrent, ContextHandle)                                                                 \
+  X(cuCtxPopCurrent, ContextHandle*)                                                                 \
+  X(cuCtxSynchronize, )                                                                              \
+  X(cuStreamCreate, Stream*, unsigned)                                                               \
+  X(cuStreamDestroy, Stream)                                                                         \
+  X(cuStreamSynchronize, Stream)                                                                     \
+  X(cuStreamWaitEvent, Stream, Event, unsigned)                                                      \
+  X(cuEventCreate, Event*, unsigned)                                                                 \
+  X(cuEventDestroy, Event)                                                                           \
+  X(cuEventRecord, Event, Stream)                                                                    \
+  X(cuEventQuery, Event)                                                                             \
+  X(cuEventSynchronize, Event)                                                                       \
+  X(cuEventElapsedTime, float*, Event, Event)                                                        \
+  X(cuMemAlloc, DevicePointer*, std::size_t)                                                         \
+  X(cuMemFree, DevicePointer)                                                                        \
+  X(cuMemPoolCreate, MemoryPool*, const PoolProperties*)                                             \
+  X(cuMemPoolDestroy, MemoryPool)                                                                    \
+  X(cuMemPoolSetAttribute, MemoryPool, int, void*)                                                   \
+  X(cuMemPoolTrimTo, MemoryPool, std::size_t)                                                        \
+  X(cuMemAllocFromPoolAsync, DevicePointer*, std::size_t, MemoryPool, Stream)                        \
+  X(cuMemFreeAsync, DevicePointer, Stream)                                                           \
+  X(cuMemHostRegister, void*, std::size_t, unsigned)                                                 \
+  X(cuMemHostUnregister, void*)                                                                      \
+  X(cuMemcpyHtoDAsync, DevicePointer, const void*, std::size_t, Stream)                              \
+  X(cuMemcpyDtoHAsync, void*, DevicePointer, std::size_t, Stream)                                    \
+  X(cuMemcpyDtoDAsync, DevicePointer, DevicePointer, std::size_t, Stream)                            \
+  X(cuMemsetD8Async, DevicePointer, unsigned char, std::size_t, Stream)                              \
+  X(cuPointerGetAttribute, void*, int, DevicePointer)                                                \
   X(cuGraphCreate, GraphHandle*, unsigned)                                                           \
   X(cuGraphDestroy, GraphHandle)                                                                     \
   X(cuGraphAddKernelNode, GraphNode*, GraphHandle, const GraphNode*, std::size_t, const KernelNode*) \
   X(cuGraphInstantiateWithFlags, GraphExecutable*, GraphHandle, unsigned long long)                  \
   X(cuGraphExecDestroy, GraphExecutable)                                                             \
   X(cuGraphLaunch, GraphExecutable, Stream)                                                          \
-  GK_TEXTURE_FUNCTIONS(X)                                                     \
-  X(cuModuleLoadData, Module*, const void*)                                   \
-  X(cuModuleLoadDataEx, Module*, const void*, unsigned, int*, void**)         \
-  X(cuModuleGetGlobal, DevicePointer*, std::size_t*, Module, const char*)     \
-  X(cuFuncGetAttribute, int*, int, Function)                                  \
-  X(cuModuleUnload, Module)                                                   \
-  X(cuModuleGetFunction, Function*, Module, const char*)                      \
-  X(cuFuncSetAttribute, Function, int, int)                                   \
-  X(cuOccupancyMaxActiveClusters, int*, Function, const LaunchConfig*)        \
+  GK_TEXTURE_FUNCTIONS(X)                                                                            \
+  X(cuModuleLoadData, Module*, const void*)                                                          \
+  X(cuModuleLoadDataEx, Module*, const void*, unsigned, int*, void**)                                \
+  X(cuModuleGetGlobal, DevicePointer*, std::size_t*, Module, const char*)                            \
+  X(cuFuncGetAttribute, int*, int, Function)                                                         \
+  X(cuModuleUnload, Module)                                                                          \
+  X(cuModuleGetFunction, Function*, Module, const char*)                                             \
+  X(cuFuncSetAttribute, Function, int, int)                                                          \
+  X(cuOccupancyMaxActiveClusters, int*, Function, const LaunchConfig*)                               \
   X(cuLaunchKernelEx, const LaunchConfig*, Function, void**, void**)
 
 #define GK_NVRTC_FUNCTIONS(X)                                                                            \

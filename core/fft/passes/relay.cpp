@@ -29,7 +29,8 @@ int64_t relay_piece(const Transform& step, int64_t scratch, const DeviceLimits& 
       std::max(output, scratch * size_of(step.complex_type())) * (count_of(step.batch) / extent);
   // What is small enough stays in the cache anyway.
   if (bytes * extent < limits.cache_bytes) return 0;
-  // On an H100, larger pieces fall out of the cache, and smaller ones finish before the host launches the next.
+  // On an H100, larger pieces fall out of the cache, and smaller ones finish before the host launches the
+  // next.
   const int64_t most = limits.cache_bytes / 3 / bytes;
   return most == 0 ? 0 : ceil_div(extent, ceil_div(extent, most));
 }

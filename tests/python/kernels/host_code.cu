@@ -47,8 +47,8 @@ extern "C" float dot(const float* x, const float* y, size_t n) {
 extern "C" short minus_length(const char* text) { return -static_cast<short>(std::strlen(text)); }
 
 // More of each kind than any calling convention has registers for.
-void spill(double* out, int a, float b, long c, double d, short e, float f, int g, double h, int i, float j, int k,
-           double l, int m, float n, signed char o, double p, unsigned q, float r, double s) {
+void spill(double* out, int a, float b, long c, double d, short e, float f, int g, double h, int i, float j,
+           int k, double l, int m, float n, signed char o, double p, unsigned q, float r, double s) {
   const double all[] = {1. * a, b, 1. * c, d, 1. * e, f, 1. * g, h, 1. * i, j,
                         1. * k, l, 1. * m, n, 1. * o, p, 1. * q, r, s};
   std::memcpy(out, all, sizeof all);
