@@ -245,7 +245,7 @@ gk_status GK_CALL gk_arguments_add_buffer(gk_arguments* arguments, gk_buffer* bu
     ++buffer->handle.references;
     list.values.push_back({.kind = Argument::Kind::array,
                            .array = &array,
-                           .is_read_only = (flags & GK_ARRAY_READ_ONLY) != 0,
+                           .is_read_only = (flags & GK_ARRAY_READ_ONLY) != 0 || array.read_only,
                            .has_records = has_records});
   });
 }
