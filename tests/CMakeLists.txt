@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 add_subdirectory(standin)
+# Optimising the tests themselves would cost more time than it saves.
+add_compile_options(-O0)
 add_subdirectory(api)
 add_subdirectory(core)
 add_subdirectory(cuda)
