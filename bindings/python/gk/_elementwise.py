@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from gk import _native
+from gk._naming import named
 from gk._programs import run
 from gk._tracing import Trace, Traced
 
@@ -34,10 +35,8 @@ def _compose(trace: Trace, operands: tuple[Any, ...], formula: Callable[..., Tra
 
 
 def _published(function: Any, name: str) -> Any:
-    function.__name__ = function.__qualname__ = name
-    function.__module__ = "gk"
-    function.__doc__ = f"As `numpy.{name}`. The result goes into `out`, if that is given."
-    return function
+    doc = f"As `numpy.{name}`. The result goes into `out`, if that is given."
+    return named(function, "gk", name, doc)
 
 
 def _of_one(name: str, formula: Callable[[Any], Any] | None = None) -> _OfOne:

@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from gk import _elementwise, _host, _indexing, _native
 from gk._host import Shape
 from gk._indexing import Axes
+from gk._naming import named
 from gk._programs import run
 from gk._tracing import Trace, Traced
 
@@ -49,10 +50,8 @@ def _key(axis: Axes | None) -> Shape | None:
 
 
 def _published(function: Any, name: str) -> Any:
-    function.__name__ = function.__qualname__ = name
-    function.__module__ = "gk"
-    function.__doc__ = f"As `numpy.{name}`, along one axis, several or all."
-    return function
+    doc = f"As `numpy.{name}`, along one axis, several or all."
+    return named(function, "gk", name, doc)
 
 
 def _reduction(name: str, body: Callable[..., Traced] = _reduce) -> _Reduction:

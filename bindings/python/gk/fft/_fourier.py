@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
+from gk._naming import named
 from gk.fft._arguments import Integers
 from gk.fft._dispatch import along_axes, along_axis
 from gk.fft._plan import Plan
@@ -11,10 +12,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def published(function: _Function, name: str, summary: str) -> _Function:
-    function.__name__ = function.__qualname__ = name
-    function.__module__ = "gk.fft"
-    function.__doc__ = f"{summary}\n\nAs `scipy.fft.{name}`. The result goes into `out`, if that is given."
-    return function
+    doc = f"{summary}\n\nAs `scipy.fft.{name}`. The result goes into `out`, if that is given."
+    return named(function, "gk.fft", name, doc)
 
 
 class _AlongAxis(Protocol):
