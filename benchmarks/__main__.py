@@ -6,6 +6,7 @@ import argparse
 import dataclasses
 import importlib
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -55,6 +56,7 @@ def _arguments() -> argparse.Namespace:
 
 
 def main() -> int:
+    os.environ.setdefault("GK_SPECIALISE", "always")
     arguments = _arguments()
     hardware = [gk.device(name).description for name in gk.devices()]
     print(f"gk {gk.__version__} on {' and '.join(hardware)}\n", flush=True)

@@ -1,6 +1,6 @@
 """The time from a call to its result, for work that a new process with an empty cache has never seen.
 
-gk runs with GK_SPECIALISE=background. Opening the GPU, which any CUDA program must, is not counted.
+gk has its default of GK_SPECIALISE. Opening the GPU, which any CUDA program must, is not counted.
 """
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ def _time_here(library: str, name: str) -> None:
 def _time_in_a_new_process(library: str, name: str) -> list[float]:
     with tempfile.TemporaryDirectory() as cache:
         caches = {"GK_CACHE_DIR": cache, "CUPY_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
-        environment = {**os.environ, **caches, "GK_DEVICE": "cuda", "GK_SPECIALISE": "background"}
+        environment = {**os.environ, **caches, "GK_DEVICE": "cuda", "GK_SPECIALISE": ""}
         command = [sys.executable, "-m", "benchmarks.first_results", library, name]
         return list(json.loads(subprocess.check_output(command, env=environment)))
 

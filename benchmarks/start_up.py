@@ -15,7 +15,7 @@ import sys, time, gk
 shape = tuple(map(int, sys.argv[1:]))
 gk.empty(1, device="cuda")
 start = time.perf_counter()
-gk.fft.Plan("fft", shape, "complex64", device="cuda").describe()
+gk.fft.Plan("fft", shape, "complex64", device="cuda").specialise()
 print(time.perf_counter() - start)
 """
 

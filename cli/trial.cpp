@@ -126,6 +126,7 @@ Measurement measure_as(const Context& context, const Trial& trial, std::int64_t 
   const Buffer output = forward.create_output();
   const auto transform = [&] { forward.execute(input, output); };
   Buffer::wrap(context, values.data(), shape).copy_to(input);
+  forward.specialise();
   transform();
   Measurement result{.seconds = least_seconds(context, transform),
                      .floor_seconds = least_seconds(context, [&] { input.copy_to(spare); }),

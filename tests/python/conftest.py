@@ -14,6 +14,8 @@ settings.register_profile(
     "gk", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("gk")
+# Few tests run for long enough to reach the specialised kernels otherwise.
+os.environ.setdefault("GK_SPECIALISE", "always")
 # A shell's background job starts with Ctrl-C ignored, and the tests of it would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -23,7 +23,7 @@ def has_gpu():
 
 @functools.cache
 def specialises():
-    """Whether the GPU's first call waits for specialised kernels, as it does where there is NVRTC."""
+    """Whether the GPU's first call waits for specialised kernels, as conftest.py has it do by default."""
     return "(general kernel)" not in gk.fft.Plan("fft", (8, 16), "F", device="cuda").describe()
 
 

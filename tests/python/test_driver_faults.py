@@ -31,7 +31,7 @@ def test_an_unusable_driver_is_explained(environment, message):
 def test_a_missing_nvrtc_is_explained_with_the_places_tried(tmp_path):
     """Only a GPU that is older than the general kernels cannot do without it."""
     old = {"GK_STANDIN_VERSION": 12000, "GK_STANDIN_GPU": "sm_70"}
-    output = run_on_standin(OPEN_THE_GPU, GK_NVRTC=tmp_path / "absent.so", **old)
+    output = run_on_standin(OPEN_THE_GPU, GK_NVRTC=tmp_path / "absent.so", GK_SPECIALISE="", **old)
     assert "they start at sm_75" in output
     assert "pip install nvidia-cuda-nvrtc-cu12" in output
     assert "absent.so" in output

@@ -18,9 +18,8 @@ PLAN = """
 
 
 def in_background(code, folder, **environment):
-    return run_on_standin(
-        PLAN + code, GK_DEVICE="cuda", GK_SPECIALISE="background", GK_CACHE_DIR=folder, **environment
-    )
+    """That is the default."""
+    return run_on_standin(PLAN + code, GK_DEVICE="cuda", GK_SPECIALISE="", GK_CACHE_DIR=folder, **environment)
 
 
 def test_brief_work_compiles_nothing(tmp_path):
@@ -133,7 +132,9 @@ def test_the_driver_alone_computes_and_users_source_says_what_to_install(tmp_pat
         except gk.Error as error:
             print(error)
     """
-    output = run_on_standin(code, GK_DEVICE="cuda", GK_NVRTC=tmp_path / "absent", GK_NVCC="absent")
+    output = run_on_standin(
+        code, GK_DEVICE="cuda", GK_NVRTC=tmp_path / "absent", GK_NVCC="absent", GK_SPECIALISE=""
+    )
     assert output.startswith("True True True True\n")
     assert "pip install nvidia-cuda-nvrtc" in output
 
@@ -144,7 +145,7 @@ def test_always_insists_on_nvrtc(tmp_path):
 
 
 def test_the_doctor_says_what_a_missing_nvrtc_costs(tmp_path):
-    said = report("doctor", **standin_driver(), GK_NVRTC=tmp_path / "absent")
+    said = report("doctor", **standin_driver(), GK_NVRTC=tmp_path / "absent", GK_SPECIALISE="")
     assert "pip install nvidia-cuda-nvrtc" in said["findings"]["no-nvrtc"]
     assert all(device["test"] == "passed" for device in said["devices"])
 

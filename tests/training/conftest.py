@@ -3,6 +3,8 @@ import os
 import pytest
 import torch
 
+os.environ.setdefault("GK_SPECIALISE", "always")
+
 
 @pytest.fixture(autouse=True)
 def seeded():

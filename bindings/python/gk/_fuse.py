@@ -110,7 +110,7 @@ class fuse(Generic[_Arguments, _Result]):
         return self._prepare(args, kwargs)[0].program.describe()
 
     def specialise(self, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> None:
-        """Waits for the specialised kernels of such `args` and `kwargs`, if GK_SPECIALISE is `background`."""
+        """Waits for the specialised kernels of such `args` and `kwargs`, as a benchmark should."""
         self._prepare(args, kwargs)[0].program.specialise()
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:

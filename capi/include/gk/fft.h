@@ -75,15 +75,16 @@ GK_API gk_status GK_CALL gk_fft_plan_create_output(gk_fft_plan* plan, gk_memory 
 
 /** Queues the transform of `input` into `output`, which may be the same buffer or overlap it in any way.
  *  `input` is otherwise left as it was, unless the plan may overwrite it. The first execution with each
- *  layout compiles its kernels, or reads them from the cache. */
+ *  layout plans it, and waits for the compiler only where GK_SPECIALISE is `always` or the plan is measured.
+ */
 GK_API gk_status GK_CALL gk_fft_plan_execute(gk_fft_plan* plan, gk_buffer* input, gk_buffer* output);
 
-/** The passes for C-ordered arrays on the device, a line each, for people to read. This compiles them.
+/** The passes for C-ordered arrays on the device, a line each, for people to read. This prepares them.
  *  The text lives as long as the plan. */
 GK_API gk_status GK_CALL gk_fft_plan_describe(gk_fft_plan* plan, const char** text);
 
 /** Waits until the plan has specialised kernels for C-ordered arrays, and has each later execution wait for
- * its own. It does nothing more than gk_fft_plan_describe unless GK_SPECIALISE is `background`. */
+ * its own. A benchmark or a graph capture should call it first. Without NVRTC it only prepares the plan. */
 GK_API gk_status GK_CALL gk_fft_plan_specialise(gk_fft_plan* plan);
 
 /** The least length from `target` up, or the greatest up to it, with no prime factor above 11; or above 5 if

@@ -303,18 +303,19 @@ GK_API gk_status GK_CALL gk_program_get_extent(gk_program* program, int32_t oper
 
 /** Queues the program on `buffers`: its inputs and then its outputs, of any strides and in any memory.
  * Outputs may overlap inputs, which are then read as they were. The first execution with each set of strides
- * compiles the kernels, or reads them from the cache. Later ones on device memory never wait, and allocate
+ * prepares it, and may wait for the compiler. Later ones on device memory never wait, and allocate
  * only on the stream, so they can be captured in a CUDA graph. The context then keeps what that graph points
  * to. */
 GK_API gk_status GK_CALL gk_program_execute(gk_program* program, int32_t buffer_count,
                                             gk_buffer* const* buffers);
 
-/** The passes for C-ordered arrays on the device, a line each, for people to read. This compiles them.
+/** The passes for C-ordered arrays on the device, a line each, for people to read. This prepares them.
  *  The text lives as long as the program. */
 GK_API gk_status GK_CALL gk_program_describe(gk_program* program, const char** text);
 
 /** Waits until the program has specialised kernels for C-ordered arrays, and has each later execution wait
- * for its own. It does nothing more than gk_program_describe unless GK_SPECIALISE is `background`. */
+ * for its own. A benchmark or a graph capture should call it first. Without NVRTC it only prepares the
+ * program. */
 GK_API gk_status GK_CALL gk_program_specialise(gk_program* program);
 
 #ifdef __cplusplus

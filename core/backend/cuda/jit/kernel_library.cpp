@@ -7,7 +7,7 @@ namespace gk::cuda {
 namespace {
 
 Specialising specialising_wanted() {
-  const std::string word = platform::environment("GK_SPECIALISE").value_or("always");
+  const std::string word = platform::environment("GK_SPECIALISE").value_or("background");
   if (word == "always") return Specialising::always;
   if (word == "background") return Specialising::background;
   if (word != "never") reject("GK_SPECIALISE is \"", word, "\". It must be always, background or never.");
@@ -23,8 +23,7 @@ KernelLibrary::KernelLibrary(std::shared_ptr<Device> device)
     if (specialising_ != Specialising::never)
       toolchain_ = std::make_shared<Toolchain>(device_->architecture(), driver().version);
   } catch (const Error& error) {
-    if (error.status() != Status::device_unavailable || platform::environment("GK_SPECIALISE") == "always")
-      throw;
+    if (error.status() != Status::device_unavailable || specialising_ == Specialising::always) throw;
     no_compiler = error.what();
     specialising_ = Specialising::never;
   }

@@ -52,8 +52,7 @@ class CudaEngine final : public linalg::Engine {
   void run_transfer(DType from, DType to, const linalg::TransferArguments& arguments) override;
   void multiply_integers(const linalg::Product& product);
 
-  /// The specialised kernel of that source, or else the general one of that name.
-  void launch(const std::string& source, const char* general, int64_t threads, const void* arguments);
+  void launch(const Kernel& kernel, int64_t threads, const void* arguments);
 
   /// The address of each matrix, as batched routines take them.
   Buffer list_addresses(const linalg::Packed& matrices);

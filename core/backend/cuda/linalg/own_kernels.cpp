@@ -89,11 +89,9 @@ std::string krylov_source(linalg::Method method, DType dtype, int step) {
                    concat("run_step<", type, "<", info(dtype).kernel_type, ">::Steps::Nth<", step, ">>"));
 }
 
-void CudaEngine::launch(const std::string& source, const char* general, int64_t threads,
-                        const void* arguments) {
+void CudaEngine::launch(const Kernel& kernel, int64_t threads, const void* arguments) {
   const Device::Scope scope(*device_);
-  kernels_.either(source, {"dense", general}, {kBlockThreads}, false)
-      ->launch(ceil_div(threads, kBlockThreads), arguments);
+  kernel.launch(ceil_div(threads, kBlockThreads), arguments);
 }
 
 void CudaEngine::clear(std::byte* data, int64_t bytes) {
@@ -106,7 +104,7 @@ void CudaEngine::run_transfer(DType from, DType to, const TransferArguments& giv
   if (!kernels_.specialises()) {
     kernels::general::AnyTransferArguments any{given, from, to, 1};
     for (int d = 0; d < given.rank; ++d) any.count *= given.axes[d].extent;
-    return launch("", "transfer_any", any.count, &any);
+    return launch(*kernels_.general({"dense", "transfer_any"}, {kBlockThreads}), any.count, &any);
   }
   TransferArguments arguments = given;
   TransferAxis& run = arguments.axes[0];
@@ -117,14 +115,16 @@ void CudaEngine::run_transfer(DType from, DType to, const TransferArguments& giv
                          run.depth_stride * run.extent};
   }
   const int64_t threads = transfer_threads(arguments);
-  launch(transfer_source(from, to, threads >= int64_t{1} << 32), "", threads, &arguments);
+  launch(*kernels_.get(transfer_source(from, to, threads >= int64_t{1} << 32), {kBlockThreads}), threads,
+         &arguments);
 }
 
 Buffer CudaEngine::list_addresses(const linalg::Packed& matrices) {
   Buffer addresses = allocate(DType::uint64, {matrices.count});
   const AddressArguments arguments{linalg::elements<void*>(addresses), matrices.data, matrices.bytes_each,
                                    matrices.count};
-  launch(addresses_source(), "addresses", matrices.count, &arguments);
+  launch(*kernels_.either(addresses_source(), {"dense", "addresses"}, {kBlockThreads}, true), matrices.count,
+         &arguments);
   return addresses;
 }
 
@@ -135,7 +135,8 @@ void CudaEngine::multiply_integers(const linalg::Product& p) {
   };
   const IntegerProductArguments arguments{p.count,       p.rows,        p.columns,    p.depth,
                                           matrices(p.a), matrices(p.b), matrices(p.c)};
-  launch(integer_product_source(), "integer_product", p.count * p.rows * p.columns, &arguments);
+  launch(*kernels_.either(integer_product_source(), {"dense", "integer_product"}, {kBlockThreads}, false),
+         p.count * p.rows * p.columns, &arguments);
 }
 
 std::function<void()> CudaEngine::record(linalg::Round round) {
