@@ -50,4 +50,7 @@ constexpr Index cosine_root_order(LineKind kind, Index n) {
   return cosine_type(kind) == 4 ? 8 * n : 4 * n;
 }
 
+/// The maps of line_maps.cuh and memory.cuh that a load or a store may go through.
+enum class MapKind { line, pairs, preprocessed, half_spectrum, folded, chirped, spread, first };
+
 }  // namespace gk::kernels

@@ -33,18 +33,34 @@ GK_INLINE constexpr Complex<T> small_rotation(T x) {
   return {series_step<IsConstant>(-square, cosine, T(1)), series_step<IsConstant>(x * square, sine, -x)};
 }
 
-/// exp(-2 pi i k / order) for 0 <= k <= order. Whole quarter turns are removed in integers, exactly.
-template <class T, bool IsConstant = false, class Index>
-GK_INLINE constexpr Complex<T> unit_root(Index k, Index order) {
+/// The two quotients that the roots of one order need. A general kernel gets them from the host.
+template <class T>
+struct RootScales {
+  T quarters;
+  T angle;
+};
+
+template <class T, class Index>
+GK_INLINE constexpr RootScales<T> root_scales(Index order) {
   constexpr double kQuarterTurn = 1.5707963267948966192;
   const auto span = static_cast<double>(order);
+  return {static_cast<T>(4 / span), static_cast<T>(kQuarterTurn / span)};
+}
+
+/// exp(-2 pi i k / order) for 0 <= k <= order. Whole quarter turns are removed in integers, exactly.
+template <class T, bool IsConstant = false, class Index>
+GK_INLINE constexpr Complex<T> unit_root(Index k, Index order, RootScales<T> scales) {
   // k is not negative, and a near miss is harmless.
-  const int quarters =
-      static_cast<int>(series_step<IsConstant>(static_cast<T>(k), static_cast<T>(4 / span), T(0.5)));
+  const int quarters = static_cast<int>(series_step<IsConstant>(static_cast<T>(k), scales.quarters, T(0.5)));
   const Index rest = 4 * k - quarters * order;
-  const Complex<T> w = small_rotation<IsConstant>(static_cast<T>(rest) * static_cast<T>(kQuarterTurn / span));
+  const Complex<T> w = small_rotation<IsConstant>(static_cast<T>(rest) * scales.angle);
   const Complex<T> turned = (quarters & 1) != 0 ? Complex<T>{w.im, -w.re} : w;
   return (quarters & 2) != 0 ? Complex<T>{-turned.re, -turned.im} : turned;
+}
+
+template <class T, bool IsConstant = false, class Index>
+GK_INLINE constexpr Complex<T> unit_root(Index k, Index order) {
+  return unit_root<T, IsConstant>(k, order, root_scales<T>(order));
 }
 
 /// All the roots of one small order, worked out by the compiler.

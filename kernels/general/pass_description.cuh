@@ -1,76 +1,51 @@
 // What the host writes for the general kernel of a pass.
 //
-// It has the digits, twiddles and maps of the specialised kernel, and so the same arithmetic, but deals the
-// work out in its own way. A tile holds whole lines, one after another, each in the order of its positions.
+// It has the digits, sweeps and maps of the specialised kernel, and so the same arithmetic. The stages of a
+// sweep are steps, which hand their points on through the tile. What the specialised kernel has as constants,
+// where each item's points are, is in a table for each step.
 #pragma once
 
 #include "kernels/common/divisor.cuh"
 #include "kernels/fft/line_kind.cuh"
+#include "kernels/fft/roots.cuh"
 #include "kernels/general/expression_code.cuh"
 
 namespace gk::kernels::general {
 
-constexpr int kMostAxisDigits = 6;
 constexpr int kLargestUnrolledPrime = 13;
 constexpr int kMostPassSteps = 26;
-constexpr unsigned kSwizzleRun = 16;  // A tile is a whole number of these.
+constexpr int kMostTileLines = 256;
 
 template <class T>
 constexpr int kLargestPrimeRadix = sizeof(T) == 4 ? 61 : 37;
 
-// As many as leave the largest butterfly its registers.
+// The table of a larger prime has a row of its roots for each pair of results, filled up to a multiple of
+// this.
+constexpr int kPrimeRootGroup = 4;
+
+// As many as leave the largest butterfly its registers. They are also all that a multiprocessor holds.
 template <class T>
 constexpr unsigned kMostPassThreads = sizeof(T) == 4 ? 512 : 256;
 
-/// Takes a number apart into digits, the lowest first, and adds them up with other weights.
-struct DigitMap {
-  int count = 0;
-  Divisor extents[kMostAxisDigits];
-  unsigned weights[kMostAxisDigits] = {};
-
-  void add(unsigned extent, unsigned weight) {
-    extents[count] = Divisor(extent);
-    weights[count++] = weight;
-  }
-
-  [[nodiscard]] GK_INLINE unsigned operator()(unsigned number) const {
-    unsigned sum = 0;
-    GK_NO_UNROLL
-    for (int d = 0; d + 1 < count; ++d) {
-      const unsigned rest = extents[d].divide(number);
-      sum += (number - rest * extents[d].value) * weights[d];
-      number = rest;
-    }
-    return sum + number * weights[count - 1];
-  }
-};
-
-/// One of a tile's dimensions, within a count of points.
-struct Counter {
-  Divisor step;
-  Divisor extent;
-
-  [[nodiscard]] GK_INLINE unsigned operator()(unsigned number) const {
-    const unsigned steps = step.divide(number);
-    return steps - extent.divide(steps) * extent.value;
-  }
-};
-
-/// An order in which to visit a tile's points, and the slot at which each position along an axis then is.
-struct Walk {
-  unsigned count = 0;
-  Counter lines;
-  Counter axes[kMaxTileAxes];
-  DigitMap slots[kMaxTileAxes];
+/// The first of the points that a thread takes together, or a frequency and its mirror image.
+struct alignas(16) Item {
+  int from;  // In the step's source. It is a slot of the tile, or an element from the start of the line.
+  int to;    // The same in its destination, or the slot of the mirror image.
+  unsigned index;  // The position along the first axis, or the place in a table of twiddles or of a filter.
+  unsigned line : 8;
+  unsigned row : 24;  // Counts through the other axes.
 };
 
 /// A table of complex numbers, or else the order of roots that are computed.
 struct Roots {
   const void* table = nullptr;
   Int64 order = 0;
+  RootScales<float> narrow{};
+  RootScales<double> wide{};
 };
 
 enum class StepKind {
+  copy,
   load,
   store,
   radix,
@@ -82,21 +57,27 @@ enum class StepKind {
   postprocess
 };
 
+/// Only a copy, an unrolled radix and twiddle_lines reach memory by themselves, where it needs no map.
+enum class Space { tile, input, output };
+
 struct PassStep {
   StepKind kind = StepKind::load;
-  int radix = 1;
-  Divisor stride;  // Of the digit, in slots; for twiddle_lines, in positions.
-  Divisor pitch;   // Of its axis.
+  int radix = 1;  // The points of an item.
+  unsigned first_item = 0;
+  unsigned item_count = 0;
+  Item apart{};  // From each point of an item to the next.
+  Space source = Space::tile;
+  Space destination = Space::tile;
+  bool conjugates_input = false;
+  bool scales_output = false;
   bool twiddles_before = false;
   bool twiddles_after = false;
   bool conjugates = false;  // Of twiddle_lines, before and after.
+  bool ends_sweep = false;
   Roots roots;
-  Roots more_roots;         // Those within a prime's butterfly, or the chirp for postprocess.
-  Int64 phase_entries = 0;  // Of a filter.
-  Walk walk;
+  const void* more_roots = nullptr;  // Those within a prime's butterfly, or the chirp for postprocess.
+  Int64 phase_entries = 0;           // Of a filter.
 };
-
-enum class MapKind { line, pairs, preprocessed, half_spectrum, folded, chirped, spread, first };
 
 // The maps that a side may have, in the only order in which it may have them, from memory to the tile.
 constexpr int kLevels = 8;
@@ -117,6 +98,16 @@ struct LineMap {
   Roots roots;
 };
 
+/// The commonest chains of maps over complex values in memory, which have code of their own with 32-bit
+/// positions.
+enum class QuickChain {
+  none,
+  spread,  // With a weight of 1 if there is no such map. A store may also keep only the first points.
+  chirped_in_tile,    // As spread, and then the chirp of the tile's own line.
+  chirped_in_memory,  // The chirp of a long line, and then as spread.
+  hermitian,          // A half spectrum, with no other map, for preprocess or postprocess.
+};
+
 struct SideDescription {
   DType type = DType::complex64;
   int width = 1;    // Of an expression; see unpacked().
@@ -124,22 +115,29 @@ struct SideDescription {
   LineKind line = LineKind::complex;
   unsigned levels = 0;  // A bit for each map that it has.
   LineMap maps[kLevels];
+  QuickChain quick = QuickChain::none;
+  int weight = 1;  // These are the sizes of a quick chain's maps.
+  int count = 0;
+  const void* chirp = nullptr;
 };
 
 struct PassDescription {
   int axes = 1;
   unsigned lengths[kMaxTileAxes] = {1, 1, 1};
+  Divisor rows_in_plane;
   unsigned lines = 1;  // In a tile.
-  Divisor line_slots;
   unsigned tile_slots = 0;
   unsigned threads = 0;
+  int line_axis_count = 0;
+  int step_count = 0;
+  PassStep steps[kMostPassSteps];
   SideDescription input;
   SideDescription middle;
   SideDescription output;
-  int line_axis_count = 0;
-  LineAxis line_axes[kMaxLineAxes];
-  int step_count = 0;
-  PassStep steps[kMostPassSteps];
+  LineAxis line_axes[kMaxLineAxes + 1];  // The last may count the pieces of a blocked batch.
+
+  /// They follow the description.
+  [[nodiscard]] GK_INLINE const Item* items() const { return reinterpret_cast<const Item*>(this + 1); }
 };
 
 struct PassLaunch {
@@ -152,6 +150,6 @@ struct PassLaunch {
 struct GeneralPassArguments : CodeArguments, PassLaunch {};
 static_assert(sizeof(GeneralPassArguments) <= 4096, "older drivers take no more");
 
-constexpr int kLineBytes = 64;  // Of shared memory, for where each of a tile's lines is.
+constexpr int kLineBytes = 80;  // Of shared memory, for where each of a tile's lines is.
 
 }  // namespace gk::kernels::general

@@ -1,128 +1,191 @@
-// The steps of a general pass that transform one digit of its tile.
+// The steps of a general pass that work on one digit of its tile: butterflies and twiddles.
 #pragma once
 
 #include "kernels/fft/stages.cuh"
-#include "kernels/general/pass_description.cuh"
+#include "kernels/general/held_tile.cuh"
 
 namespace gk::kernels::general {
 
-/// The lines that a block holds, and this thread's place among those that work on them.
 template <class T>
-struct HeldTile {
-  Complex<T>* values;
-  unsigned slots;  // Of the lines that exist.
-  unsigned thread;
-  unsigned threads;
-
-  /// Slots that are a power of two apart fall in different banks.
-  [[nodiscard]] GK_INLINE Complex<T>& operator[](unsigned slot) const {
-    return values[slot ^ ((slot >> 4U ^ slot >> 8U ^ slot >> 12U) & (kSwizzleRun - 1))];
-  }
-};
-
-/// Calls `visit(first, stride, twiddle)` for this thread's items. `twiddle(row)` is of the table's rows.
-template <class T, class Visit>
-GK_INLINE void each_item(const HeldTile<T>& tile, const PassStep& step, unsigned radix, Visit visit) {
-  const Divisor stride = step.stride;
-  const Divisor pitch = step.pitch;
-  const unsigned span = pitch.divide(stride.value);
-  const auto roots = table<T>(step.roots.table);
-  const unsigned items = tile.slots / radix;
-  GK_NO_UNROLL
-  for (unsigned item = tile.thread; item < items; item += tile.threads) {
-    const unsigned high = stride.divide(item);
-    const unsigned low = item - high * stride.value;
-    const unsigned m = pitch.divide(low);
-    visit(high * stride.value * radix + low, stride.value,
-          [&](int row) GK_LAMBDA { return roots(m + row * rarely(static_cast<int>(span))); });
-  }
+GK_INLINE Complex<T> as_input(const PassArguments<1>& pass, Complex<T> value) {
+  return {value.re, value.im * pass.input_imaginary_sign.as<T>()};
 }
 
+template <class T>
+GK_INLINE Complex<T> as_output(const PassArguments<1>& pass, Complex<T> value) {
+  return {value.re * pass.output_real_scale.as<T>(), value.im * pass.output_imaginary_scale.as<T>()};
+}
+
+/// One pointer serves the tile and memory, so that each radix has its code only once.
 template <class T, int Radix>
-GK_INLINE void unrolled_radix(const HeldTile<T>& tile, const PassStep& step) {
+GK_INLINE void unrolled_radix(const HeldTile<T>& tile, const PassStep& step, const PassArguments<1>& pass) {
   const bool before = step.twiddles_before;
   const bool after = step.twiddles_after;
-  each_item(tile, step, Radix, [&](unsigned first, unsigned stride, auto twiddle) GK_LAMBDA {
+  const bool conjugates = step.conjugates_input;
+  const bool scales = step.scales_output;
+  const Space source = step.source;
+  const Space destination = step.destination;
+  const Item apart = step.apart;
+  const auto* const roots = static_cast<const Complex<T>*>(step.roots.table);
+  tile.each_item(step, [&](Item item) GK_LAMBDA {
     Complex<T> values[Radix];
-    // The compiler would otherwise keep each point's address, or its step, in registers.
-    const auto each_point = [&](auto move) GK_LAMBDA {
-      const unsigned apart = rarely(static_cast<int>(stride));
+    // Without rarely(), the compiler would keep each point's address, or its step, in registers.
+    const Complex<T>* const from = tile.line(item.line).start(source) + item.from;
+    const int from_apart = rarely(apart.from);
+    GK_UNROLL
+    for (int r = 0; r < Radix; ++r) values[r] = *stepped(from, r, from_apart);
+    if (conjugates) {
       GK_UNROLL
-      for (int r = 0; r < Radix; ++r) move(values[r], tile[first + r * apart]);
-    };
-    each_point([](Complex<T>& value, Complex<T>& held) GK_LAMBDA { value = held; });
+      for (int r = 0; r < Radix; ++r) values[r] = as_input(pass, values[r]);
+    }
     // As a loop, the twiddles' code is there once.
     GK_NO_UNROLL
     for (int turn = rarely(0); turn < 2; ++turn) {
       if (turn == 0 ? before : after) {
+        const int span = rarely(static_cast<int>(apart.index));
+        const auto twiddle = [&](int row) GK_LAMBDA {
+          return load_global<Caching::constant>(stepped(roots + item.index, row, span));
+        };
         multiply_by_powers<true>(
             values, [&](int r) GK_LAMBDA { return twiddle(r - 1); },
             [&](int q) GK_LAMBDA { return twiddle(twiddle_split(Radix) - 2 + q); });
       }
       if (turn == 0) butterfly<T>(values);
     }
-    each_point([](Complex<T>& value, Complex<T>& held) GK_LAMBDA { held = value; });
+    if (scales) {
+      GK_UNROLL
+      for (int r = 0; r < Radix; ++r) values[r] = as_output(pass, values[r]);
+    }
+    Complex<T>* const to = tile.line(item.line).start(destination) + item.to;
+    const int to_apart = rarely(apart.to);
+    GK_UNROLL
+    for (int r = 0; r < Radix; ++r) *stepped(to, r, to_apart) = values[r];
   });
+}
+
+/// The sums of odd_prime_butterfly(), for the real or the imaginary parts alone, which then fit the
+/// registers. It leaves each `even` at k and each `odd` at radix - k.
+template <class T>
+GK_INLINE void prime_sums(T* parts, int apart, int radix, const Complex<T>* roots) {
+  constexpr int kMostPairs =
+      (kLargestPrimeRadix<T> / 2 + kPrimeRootGroup - 1) / kPrimeRootGroup * kPrimeRootGroup;
+  const int pairs = radix / 2;
+  const int row = (pairs + kPrimeRootGroup - 1) / kPrimeRootGroup * kPrimeRootGroup;
+  const T start = parts[0];
+  T total = start;
+  T sums[kMostPairs];
+  T differences[kMostPairs];
+  GK_UNROLL
+  for (int j = 0; j < kMostPairs; ++j) {
+    // Adding a negative zero changes nothing, not even the sign of a zero.
+    sums[j] = differences[j] = -T(0);
+    if (j < pairs) {
+      const T rising = parts[(j + 1) * apart];
+      const T falling = parts[(radix - 1 - j) * apart];
+      sums[j] = rising + falling;
+      differences[j] = rising - falling;
+    }
+    total = total + sums[j];
+  }
+  parts[0] = total;
+  GK_NO_UNROLL
+  for (int k = 1; k <= pairs; ++k, roots += row) {
+    T even = start;
+    T odd = -T(0);
+    GK_UNROLL
+    for (int j = 0; j < kMostPairs; ++j) {
+      if (j % kPrimeRootGroup == 0 && j >= pairs) break;
+      const Complex<T> root = load_global<Caching::constant>(roots + j);
+      even = multiply_add(sums[j], root.re, even);
+      odd = multiply_add(differences[j], root.im, odd);
+    }
+    parts[k * apart] = even;
+    parts[(radix - k) * apart] = odd;
+  }
 }
 
 /// The arithmetic of odd_prime_butterfly() and multiply_by_powers(), in loops.
 template <class T>
 GK_OUTLINE void prime_radix(HeldTile<T> tile, const PassStep& step) {
-  constexpr int kMostPairs = kLargestPrimeRadix<T> / 2;
   const int radix = step.radix;
   const int split = twiddle_split(radix);
-  const auto roots = table<T>(step.more_roots.table);
-  each_item(tile, step, radix, [&](unsigned first, unsigned stride, auto twiddle) GK_LAMBDA {
+  const Item apart = step.apart;
+  tile.each_item(step, [&](Item item) GK_LAMBDA {
+    Complex<T>* const values = tile.values + item.from;
     const auto twiddle_all = [&]() GK_LAMBDA {
+      const auto twiddle = [&, roots = table<T>(step.roots.table)](int row)
+                               GK_LAMBDA { return roots(item.index + row * apart.index); };
       GK_NO_UNROLL
-      for (int r = 1; r < radix; ++r) {
-        Complex<T> factor = twiddle(r < split ? r - 1 : split - 2 + r / split);
-        if (r > split && r % split != 0) factor = factor * twiddle(r % split - 1);
-        tile[first + r * stride] = tile[first + r * stride] * factor;
+      for (int r = 1, fine = 1, coarse = 0; r < radix; ++r, ++fine) {
+        if (fine == split) fine = 0, ++coarse;
+        Complex<T> factor = twiddle(coarse == 0 ? fine - 1 : split - 2 + coarse);
+        if (coarse > 0 && fine > 0) factor = factor * twiddle(fine - 1);
+        values[r * apart.from] = values[r * apart.from] * factor;
       }
     };
     if (step.twiddles_before) twiddle_all();
-    Complex<T> sums[kMostPairs];
-    Complex<T> differences[kMostPairs];
-    const Complex<T> start = tile[first];
-    Complex<T> total = start;
     GK_NO_UNROLL
-    for (int j = 1; 2 * j < radix; ++j) {
-      const Complex<T> rising = tile[first + j * stride];
-      const Complex<T> falling = tile[first + (radix - j) * stride];
-      sums[j - 1] = rising + falling;
-      differences[j - 1] = rising - falling;
-      total = total + sums[j - 1];
+    for (int part = 0; part < 2; ++part) {
+      prime_sums(part == 0 ? &values->re : &values->im, rarely(2 * apart.from), radix,
+                 static_cast<const Complex<T>*>(step.more_roots));
     }
-    tile[first] = total;
     GK_NO_UNROLL
     for (int k = 1; 2 * k < radix; ++k) {
-      Complex<T> even = add_scaled(start, sums[0], roots(k).re);
-      Complex<T> odd = scaled(differences[0], roots(k).im);
-      GK_NO_UNROLL
-      for (int j = 2, power = k; 2 * j < radix; ++j) {
-        power += power + k < radix ? k : k - radix;
-        const Complex<T> root = roots(power);
-        even = add_scaled(even, sums[j - 1], root.re);
-        odd = add_scaled(odd, differences[j - 1], root.im);
-      }
-      tile[first + k * stride] = even + times_i(odd);
-      tile[first + (radix - k) * stride] = even - times_i(odd);
+      const Complex<T> even = values[k * apart.from];
+      const Complex<T> odd = values[(radix - k) * apart.from];
+      values[k * apart.from] = even + times_i(odd);
+      values[(radix - k) * apart.from] = even - times_i(odd);
     }
     if (step.twiddles_after) twiddle_all();
   });
 }
 
 template <class T, int... Radices>
-GK_INLINE void radix_among(const HeldTile<T>& tile, const PassStep& step) {
+GK_INLINE void radix_among(const HeldTile<T>& tile, const PassStep& step, const PassArguments<1>& pass) {
   const int radix = step.radix;
-  if (!((radix == Radices && (unrolled_radix<T, Radices>(tile, step), true)) || ...)) prime_radix(tile, step);
+  if (!((radix == Radices && (unrolled_radix<T, Radices>(tile, step, pass), true)) || ...))
+    prime_radix(tile, step);
 }
 
 template <class T>
-GK_INLINE void radix_step(const HeldTile<T>& tile, const PassStep& step) {
+GK_INLINE void radix_step(const HeldTile<T>& tile, const PassStep& step, const PassArguments<1>& pass) {
   radix_among<T, 16, 8, 32, 4, 2, 3, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 18, 20, 21, 22, 24, 25, 26, 27, 28,
-              30>(tile, step);
+              30>(tile, step, pass);
+}
+
+/// The factors of kernels::twiddle_lines().
+template <class T>
+GK_INLINE void twiddle_lines_step(const HeldTile<T>& tile, const PassStep& step,
+                                  const PassArguments<1>& pass) {
+  constexpr int kLargestSplit = twiddle_split(kLargestPrimeRadix<T>);
+  const int radix = step.radix;
+  const int split = twiddle_split(radix);
+  const Item apart = step.apart;
+  const Space destination = step.destination;
+  const T sign = step.conjugates ? -1 : 1;
+  const Complex<T> scales = step.scales_output ? as_output<T>(pass, {1, sign}) : Complex<T>{1, sign};
+  tile.each_item(step, [&](Item item) GK_LAMBDA {
+    const Int64 phase = tile.line(item.line).phase;
+    const Complex<T>* const from = tile.values + item.from;
+    Complex<T>* const to = tile.line(item.line).start(destination) + item.to;
+    Complex<T> fines[kLargestSplit];
+    GK_UNROLL
+    for (int r = 0; r < kLargestSplit && r < split; ++r)
+      fines[r] = computed_root<T>(phase * (item.index + r * apart.index), step.roots);
+    GK_NO_UNROLL
+    for (int first = 0; first < radix; first += split) {
+      const Complex<T> coarse =
+          first == 0 ? Complex<T>{} : computed_root<T>(phase * (first * apart.index), step.roots);
+      const int count = radix - first < split ? radix - first : split;
+      GK_UNROLL
+      for (int r = 0; r < kLargestSplit && r < count; ++r) {
+        const Complex<T> given = from[(first + r) * apart.from];
+        const Complex<T> value =
+            Complex<T>{given.re, given.im * sign} * (first == 0 ? fines[r] : coarse * fines[r]);
+        to[(first + r) * apart.to] = {value.re * scales.re, value.im * scales.im};
+      }
+    }
+  });
 }
 
 }  // namespace gk::kernels::general

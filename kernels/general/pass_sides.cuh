@@ -3,62 +3,53 @@
 #pragma once
 
 #include "kernels/fft/line_maps.cuh"
-#include "kernels/fft/memory.cuh"
+#include "kernels/general/held_tile.cuh"
 #include "kernels/general/interpreter.cuh"
-#include "kernels/general/pass_description.cuh"
 
 namespace gk::kernels::general {
 
 /// The `at` of line_maps.cuh. The tile's other axes are in its offset, and in that of its mirror image.
-struct At {
+template <class Index>
+struct AtOf {
   static constexpr int kAxes = 1;
 
-  Int64 offset;
-  Int64 mirror_offset;
-  Int64 origin;
-  Int64 positions[1];
+  Index offset;
+  Index mirror_offset;
+  Index origin;
+  Index positions[1];
   bool exists;
   bool is_inside;  // The input's extents, along the other axes.
   bool is_mirror_inside;
 
-  [[nodiscard]] GK_INLINE Int64 position() const { return positions[0]; }
+  [[nodiscard]] GK_INLINE Index position() const { return positions[0]; }
 
-  [[nodiscard]] GK_INLINE At moved(Int64 j) const {
+  [[nodiscard]] GK_INLINE AtOf moved(Index j) const {
     return {offset, mirror_offset, origin, {j}, exists, is_inside, is_mirror_inside};
   }
 
-  [[nodiscard]] GK_INLINE At mirrored(Int64 j) const {
+  [[nodiscard]] GK_INLINE AtOf mirrored(Index j) const {
     return {mirror_offset, offset, origin, {j}, exists, is_mirror_inside, is_inside};
   }
 
-  [[nodiscard]] GK_INLINE At only_if(bool condition) const {
+  [[nodiscard]] GK_INLINE AtOf only_if(bool condition) const {
     return {offset, mirror_offset, origin, {positions[0]}, exists && condition, is_inside, is_mirror_inside};
   }
 
   [[nodiscard]] GK_INLINE Presence presence() const { return {exists && is_inside}; }
 
   template <int UnitAxis>
-  [[nodiscard]] GK_INLINE Int64 element(const Int64 (&strides)[kMaxTileAxes]) const {
-    return offset + positions[0] * strides[0];
+  [[nodiscard]] GK_INLINE Index element(const Int64 (&strides)[kMaxTileAxes]) const {
+    return offset + positions[0] * static_cast<Index>(strides[0]);
   }
 };
 
+using At = AtOf<Int64>;
+
 /// For the maps that treat a tile of several axes in another way.
-struct AtOfSeveralAxes : At {
+template <class Index>
+struct AtOfSeveralAxes : AtOf<Index> {
   static constexpr int kAxes = 2;
 };
-
-template <class T>
-GK_OUTLINE Complex<T> computed_root(Int64 k, Int64 order) {
-  return unit_root<T>(k, order);
-}
-
-template <class T>
-GK_INLINE auto roots_of(const Roots& roots) {
-  return [&roots](Int64 k) GK_LAMBDA {
-    return roots.table != nullptr ? table<T>(roots.table)(k) : computed_root<T>(k, roots.order);
-  };
-}
 
 /// The side's expression, from and to the pass's type.
 template <class T>
@@ -169,7 +160,7 @@ class Sides {
     if constexpr (kKind == MapKind::line) {
       if (side.line == LineKind::complex_to_real) {
         const auto hermitian = load_hermitian<T>(next, map.size);
-        return arguments.description->axes == 1 ? hermitian(at) : hermitian(AtOfSeveralAxes{at});
+        return arguments.description->axes == 1 ? hermitian(at) : hermitian(AtOfSeveralAxes<Int64>{at});
       }
       return with_cosine_kind(side.line, [&](auto kind) GK_LAMBDA {
         return load_line<static_cast<LineKind>(decltype(kind)::at(0)), T>(
@@ -203,7 +194,7 @@ class Sides {
       store_pairs(next)(at, value);
     } else if constexpr (kKind == MapKind::half_spectrum) {
       const auto half = store_half_spectrum(next, map.size);
-      arguments.description->axes == 1 ? half(at, value) : half(AtOfSeveralAxes{at}, value);
+      arguments.description->axes == 1 ? half(at, value) : half(AtOfSeveralAxes<Int64>{at}, value);
     } else if constexpr (kKind == MapKind::folded) {
       store_folded(next, map.size, map.period)(at, value);
     } else if constexpr (kKind == MapKind::chirped) {

@@ -134,6 +134,17 @@ int fetches_of(const Side& side, int axes) {
 
 }  // namespace
 
+std::vector<Map> Pass::load_maps() const {
+  if (!is_bluestein()) return input.maps;
+  const Side side = request.preprocess ? input.with({Map::Kind::preprocessed, request.lengths[0]}) : input;
+  return side.with({Map::Kind::chirped, request.lengths[0]}).maps;
+}
+
+std::vector<Map> Pass::store_maps() const {
+  return is_bluestein() && !request.postprocess ? output.with({Map::Kind::chirped, request.lengths[0]}).maps
+                                                : output.maps;
+}
+
 int64_t Pass::line_count() const {
   int64_t count = 1;
   for (const LineAxis& axis : line_axes) count *= axis.extent;

@@ -11,7 +11,7 @@ using kernels::LineAxis;
 
 /// One of the functions of kernels/fft/line_maps.cuh and kernels/fft/memory.cuh.
 struct Map {
-  enum class Kind { line, pairs, preprocessed, half_spectrum, folded, chirped, spread, first };
+  using Kind = kernels::MapKind;
 
   Kind kind;
   int64_t size = 0;
@@ -65,6 +65,13 @@ struct Pass {
   /// Whether it ends in a reduction, and if so how many of its lines go into each result.
   [[nodiscard]] bool folds() const { return output.fusion.rows > 0; }
   [[nodiscard]] int64_t row_lines() const;
+
+  /// Whether its tile is a convolution that stands for a transform.
+  [[nodiscard]] bool is_bluestein() const { return tiling.padded > 0 && !request.convolution; }
+
+  /// The maps of a side, with those that such a convolution adds.
+  [[nodiscard]] std::vector<Map> load_maps() const;
+  [[nodiscard]] std::vector<Map> store_maps() const;
 
   /// Whether an offset or a position may not fit 32 bits.
   [[nodiscard]] bool needs_wide_indices() const;

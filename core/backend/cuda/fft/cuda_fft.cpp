@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <limits>
 #include <map>
 
 #include "core/backend/cuda/fft/device_tables.hpp"
@@ -174,22 +175,26 @@ class PassCompiler {
     return operand.slot == fft::Slot::piece_scratch ? plan_.piece_scratch_bytes : operand.piece_bytes;
   }
 
-  [[nodiscard]] Words::Pointer pointer_to(const fft::Operand& operand, std::size_t member,
-                                          int64_t piece) const {
-    if (operand.slot == fft::Slot::piece_scratch) piece %= fft::kBlockingStreams;
+  [[nodiscard]] int64_t elements_in_piece(const fft::Side& side) const {
+    return piece_step(side.operand) / size_of(side.operand.dtype);
+  }
+
+  [[nodiscard]] Words::Pointer pointer_to(const fft::Operand& operand, std::size_t member, int64_t piece,
+                                          int64_t places) const {
+    if (operand.slot == fft::Slot::piece_scratch) piece %= places;
     const int64_t ring =
         operand.slot == fft::Slot::scratch ? plan_.ring_pieces * plan_.piece_scratch_bytes : 0;
     return {member, operand.is_scratch() ? Blank::kScratch : static_cast<int>(operand.slot),
             ring + operand.offset + piece * piece_step(operand)};
   }
 
-  /// For the pass's arguments, which start at `first`.
+  /// For the pass's arguments, which start at `first`. Pieces take turns at so many `places` in the ring.
   void add_pointers(std::vector<Words::Pointer>& pointers, const fft::Pass& pass, std::size_t first,
-                    int64_t piece) const {
+                    int64_t piece, int64_t places) const {
     const std::size_t input = first + offsetof(Arguments, input);
     const std::size_t output = first + offsetof(Arguments, output);
-    if (!pass.input.fusion) pointers.push_back(pointer_to(pass.input.operand, input, piece));
-    if (!pass.output.fusion) pointers.push_back(pointer_to(pass.output.operand, output, piece));
+    if (!pass.input.fusion) pointers.push_back(pointer_to(pass.input.operand, input, piece, places));
+    if (!pass.output.fusion) pointers.push_back(pointer_to(pass.output.operand, output, piece, places));
     if (pass.folds()) pointers.push_back({output, Blank::kScratch, plan_.scratch_bytes});
   }
 
@@ -198,7 +203,7 @@ class PassCompiler {
     std::ranges::transform(tables, arguments.tables, [&](const TableSpec& spec) {
       return tables_.at({spec, pass.request.is_double}).get();
     });
-    add_pointers(rest.pointers, pass, rest.bytes.size(), piece);
+    add_pointers(rest.pointers, pass, rest.bytes.size(), piece, fft::kBlockingStreams);
     rest.add(bytes_of(arguments).first(offsetof(Arguments, line_axes) +
                                        pass.line_axes.size() * sizeof(fft::LineAxis)));
   }
@@ -251,11 +256,12 @@ class PassCompiler {
     Tickets tickets{.pieces = run.pieces()};
     for (std::size_t i = 0; i < passes.size(); ++i) {
       const fft::Pass& pass = passes[i];
-      const auto step = [&](const fft::Side& side) {
-        return piece_step(side.operand) / size_of(side.operand.dtype);
-      };
-      tickets.passes[i] = {pass.tile_count(), run.leads[i],      lines_in(pass, run, run.pieces() - 1),
-                           step(pass.input),  step(pass.output), step(pass.middle)};
+      tickets.passes[i] = {pass.tile_count(),
+                           run.leads[i],
+                           lines_in(pass, run, run.pieces() - 1),
+                           elements_in_piece(pass.input),
+                           elements_in_piece(pass.output),
+                           elements_in_piece(pass.middle)};
       tickets.round_tiles += pass.tile_count();
       tickets.first_round =
           std::min<int64_t>(tickets.first_round, -ceil_div(run.leads[i], pass.tile_count()));
@@ -270,39 +276,50 @@ class PassCompiler {
         source.words.launch(kernels_.at(source.text), blocks, rest.bytes, rest.pointers));
   }
 
-  /// Each piece has launches of its own, one after another.
+  /// A launch takes as many pieces as the ring of scratch memory allows.
   void add_general(const fft::L2Blocking& run) {
     using Rest = kernels::general::PassLaunch;
     // Blocks whose tiles are in the device's memory take turns with no more of it than this.
     const int64_t most_tile_bytes = std::min<int64_t>(64 << 20, device_->memory_limit() / 64);
     const std::size_t first = launches_.list.size();
     const std::span<const fft::Pass> passes = passes_of(run);
-    launches_.list.resize(first + passes.size() * run.pieces());
+    const bool uses_ring = std::ranges::any_of(
+        passes, [](const fft::Pass& pass) { return pass.output.operand.slot == fft::Slot::piece_scratch; });
+    const int64_t together = uses_ring ? std::min(plan_.ring_pieces, run.pieces()) : run.pieces();
+    launches_.list.resize(first + passes.size() * ceil_div(run.pieces(), together));
     for (std::size_t i = 0; i < passes.size(); ++i) {
       const fft::Pass& pass = passes[i];
-      const GeneralPass general = general_pass(pass, chain_, device_->limits(), [&](const TableSpec& spec) {
-        Allocation& table = tables_[{spec, pass.request.is_double}];
-        if (!table) table = place_table(device_, library_, spec, pass.request.is_double);
-        return table.get();
-      });
+      const fft::LineAxis pieces{.extent = together,
+                                 .input_stride = elements_in_piece(pass.input),
+                                 .output_stride = elements_in_piece(pass.output),
+                                 .middle_stride = elements_in_piece(pass.middle)};
+      const GeneralPass general =
+          general_pass(pass, pieces, chain_, device_->limits(), [&](const TableSpec& spec) {
+            Allocation& table = tables_[{spec, pass.request.is_double}];
+            if (!table) table = place_table(device_, library_, spec, pass.request.is_double);
+            return table.get();
+          });
       const Words words = general.code.words(*device_, sizeof(kernels::general::GeneralPassArguments));
       const auto kernel =
           library_.general({pass.request.is_double ? "pass_double" : "pass_single", "pass"}, general.block);
       Rest rest{reinterpret_cast<const kernels::general::PassDescription*>(
           launches_.tables.emplace_back(device_->upload(general.bytes())).get())};
       Arguments arguments = arguments_of(pass);
-      if (!pass.input.padded) std::ranges::fill(arguments.input_extents, kMaxBytes);
-      for (int64_t piece = 0; piece < run.pieces(); ++piece) {
-        const auto start = [&](const fft::Side& side) {
-          return piece * piece_step(side.operand) / size_of(side.operand.dtype);
-        };
+      // The quick chains compare positions in 32 bits.
+      const int64_t endless = general.description.input.quick == kernels::general::QuickChain::none
+                                  ? kMaxBytes
+                                  : std::numeric_limits<int>::max();
+      for (kernels::Int64& extent : arguments.input_extents)
+        extent = pass.input.padded ? std::min<int64_t>(extent, endless) : endless;
+      for (int64_t piece = 0; piece < run.pieces(); piece += together) {
+        const int64_t last = std::min(piece + together, run.pieces()) - 1;
         std::memcpy(static_cast<void*>(&rest.pass), &arguments, sizeof rest.pass);
-        rest.pass.input_first += start(pass.input);
-        rest.pass.output_first += start(pass.output);
-        rest.middle_first = start(pass.middle);
-        rest.pass.line_count = lines_in(pass, run, piece);
+        rest.pass.input_first += piece * pieces.input_stride;
+        rest.pass.output_first += piece * pieces.output_stride;
+        rest.middle_first = piece * pieces.middle_stride;
+        rest.pass.line_count = (last - piece) * pass.line_count() + lines_in(pass, run, last);
         std::vector<Words::Pointer> pointers;
-        add_pointers(pointers, pass, offsetof(Rest, pass), piece);
+        add_pointers(pointers, pass, offsetof(Rest, pass), piece, together);
         int64_t blocks = ceil_div(rest.pass.line_count, general.description.lines);
         if (general.tile_bytes > 0) {
           blocks = std::clamp<int64_t>(most_tile_bytes / general.tile_bytes, 1,
@@ -310,7 +327,7 @@ class PassCompiler {
           launches_.spare_bytes = std::max(launches_.spare_bytes, blocks * general.tile_bytes);
           pointers.push_back({offsetof(Rest, tiles), Blank::kSpare});
         }
-        launches_.list[first + piece * passes.size() + i] =
+        launches_.list[first + piece / together * passes.size() + i] =
             words.launch(kernel, blocks, bytes_of(rest), pointers);
       }
     }

@@ -1,7 +1,10 @@
 #include "core/backend/cuda/fft/general_pass.hpp"
 
 #include <algorithm>
+#include <limits>
+#include <numeric>
 
+#include "core/backend/cuda/fft/general_tile.hpp"
 #include "core/backend/cuda/fft/kernel_source.hpp"
 #include "core/fft/factors.hpp"
 #include "core/fft/passes/radices.hpp"
@@ -10,257 +13,349 @@ namespace gk::cuda {
 namespace {
 
 namespace general = kernels::general;
+using fft::Role;
+using general::Item;
 using general::PassStep;
+using general::QuickChain;
+using general::Space;
 using general::StepKind;
-using kernels::Divisor;
+using Digits = GeneralTile::Digits;
+using Kind = fft::Map::Kind;
+using Weight = GeneralTile::Weight;
 
 static_assert(fft::largest_direct_prime(false) == general::kLargestPrimeRadix<float> &&
               fft::largest_direct_prime(true) == general::kLargestPrimeRadix<double>);
-static_assert(static_cast<int>(fft::Map::Kind::first) == static_cast<int>(general::MapKind::first));
 
-/// Follows PassWriter, in kernel_source.cpp, step by step.
+constexpr int kLargestInt = std::numeric_limits<int>::max();
+
+/// Follows PassWriter, in kernel_source.cpp, stage by stage.
 class PassDescriber {
  public:
-  PassDescriber(const fft::Pass& pass, const program::Chain& chain,
+  PassDescriber(const fft::Pass& pass, const GeneralTile& tile, const program::Chain& chain,
                 const std::function<const void*(const TableSpec&)>& table)
-      : pass_(pass), request_(pass.request), tiling_(pass.tiling), chain_(chain), table_(table) {}
+      : pass_(pass),
+        request_(pass.request),
+        tile_(tile),
+        tiling_(tile.tiling()),
+        chain_(chain),
+        table_(table) {}
 
-  GeneralPass run(const fft::DeviceLimits& limits) {
+  GeneralPass run() {
     description_.axes = request_.axes;
     std::ranges::copy(request_.lengths, description_.lengths);
-    for (const fft::Digit& digit : tiling_.digits) {
-      if (digit.dimension != fft::kLinesDimension) lengths_.at(digit.dimension - 1) *= digit.extent;
+    description_.rows_in_plane = kernels::Divisor(description_.lengths[1]);
+    description_.lines = tiling_.lines();
+    description_.tile_slots = tile_.slots();
+    description_.threads = tiling_.threads;
+    const int64_t bytes = tile_.slots() * request_.point_bytes();
+    result_.tile_bytes = tile_.is_shared() ? 0 : bytes;
+    result_.block = {tiling_.threads,
+                     tiling_.lines() * general::kLineBytes + static_cast<int>(bytes - result_.tile_bytes)};
+    description_.input = describe(pass_.input, pass_.load_maps());
+    description_.middle = describe(pass_.middle, {});
+    description_.output = describe(pass_.output, pass_.store_maps());
+    for (sweep_ = 0; sweep_ < tiling_.sweeps.size(); ++sweep_) {
+      takes_mirrors(tiling_.sweeps[sweep_].role) ? add_real_step() : add_stages();
+      description_.steps[description_.step_count - 1].ends_sweep = true;
     }
-    shape_tile(limits);
-    description_.line_axis_count = static_cast<int>(pass_.line_axes.size());
-    std::ranges::copy(pass_.line_axes, description_.line_axes);
-    describe_sides();
-    for (int i = 0; i < tiling_.sweeps.size(); ++i) add_sweep(i);
     return std::move(result_);
   }
 
  private:
-  using Weight = int fft::Digit::*;
-
-  [[nodiscard]] unsigned pitch(int dimension) const {
-    unsigned slots = 1;
-    for (int axis = 1; axis < dimension; ++axis) slots *= lengths_.at(axis - 1);
-    return slots;
-  }
-
-  void shape_tile(const fft::DeviceLimits& limits) {
-    constexpr int64_t kTileBytes = 32 << 10;
-    constexpr int64_t kMostLines = 256;
-    constexpr int64_t kColumnBytes =
-        64;  // Of each row, so that the sectors which a tile touches are its own.
-    constexpr int64_t kPointsForAThread = 16;
-    const int64_t slots = pitch(fft::kMaxTileAxes + 1);
-    const int64_t point = request_.point_bytes();
-    const auto bytes_for = [&](int64_t lines) {
-      return round_up(lines * slots, general::kSwizzleRun) * point;
-    };
-    const auto fits = [&](int64_t lines) {
-      return bytes_for(lines) + lines * general::kLineBytes <= limits.shared_bytes_per_block;
-    };
-    int64_t lines =
-        std::min(kTileBytes / (slots * point), ceil_div(pass_.line_count(), limits.multiprocessors));
-    if (request_.input.order[0] == fft::kLinesDimension || request_.output.order[0] == fft::kLinesDimension)
-      lines = round_up(std::max<int64_t>(lines, 1), kColumnBytes / point);
-    lines = std::clamp<int64_t>(lines, 1, std::min(kMostLines, pass_.line_count()));
-    while (lines > 1 && !fits(lines)) lines /= 2;
-    const int64_t most_threads =
-        request_.is_double ? general::kMostPassThreads<double> : general::kMostPassThreads<float>;
-    const int64_t threads = std::clamp<int64_t>(round_up(lines * slots / kPointsForAThread, fft::kWarp),
-                                                2 * fft::kWarp, most_threads);
-    description_.lines = lines;
-    description_.line_slots = Divisor(slots);
-    description_.tile_slots = bytes_for(lines) / point;
-    description_.threads = threads;
-    result_.tile_bytes = fits(lines) ? 0 : bytes_for(lines);
-    result_.block = {static_cast<int>(threads),
-                     static_cast<int>(lines * general::kLineBytes + bytes_for(lines) - result_.tile_bytes)};
+  static general::Roots computed_roots(int64_t order) {
+    return {nullptr, order, kernels::root_scales<float>(order), kernels::root_scales<double>(order)};
   }
 
   [[nodiscard]] general::Roots roots(int64_t order, int64_t count) const {
     const std::optional<TableSpec> spec = roots_table(order, count);
-    return {spec ? table_(*spec) : nullptr, order};
+    return spec ? general::Roots{table_(*spec)} : computed_roots(order);
   }
 
-  [[nodiscard]] general::Roots chirp(int64_t length) const {
-    return {table_({TableSpec::Kind::chirp, length})};
-  }
-
-  [[nodiscard]] bool is_bluestein() const { return tiling_.padded > 0 && !request_.convolution; }
+  [[nodiscard]] const void* chirp(int64_t length) const { return table_({TableSpec::Kind::chirp, length}); }
 
   [[nodiscard]] general::Roots roots_for(const fft::Map& map) const {
-    if (map.kind == fft::Map::Kind::preprocessed) return roots(2 * map.size, map.size);
-    if (map.kind == fft::Map::Kind::chirped) return chirp(map.size);
-    if (map.kind != fft::Map::Kind::line || kernels::cosine_type(map.line) < 2) return {};
+    if (map.kind == Kind::preprocessed) return roots(2 * map.size, map.size);
+    if (map.kind == Kind::chirped) return {chirp(map.size)};
+    if (map.kind != Kind::line || kernels::cosine_type(map.line) < 2) return {};
     const auto [order, count] = cosine_roots(map);
     return roots(order, count);
   }
 
-  general::SideDescription describe(const fft::Side& side) {
+  [[nodiscard]] DType complex_type() const {
+    return request_.is_double ? DType::complex128 : DType::complex64;
+  }
+
+  general::SideDescription describe(const fft::Side& side, const std::vector<fft::Map>& maps) {
     general::SideDescription result{side.operand.dtype};
     if (side.fusion) {
       program::Expression expression = chain_.expressions[side.fusion.expression];
       if (&side == &pass_.middle && expression.only_handed_on) expression.destination.reset();
       result.width = width_of(expression, side);
-      result.code = result_.code.add(expression, request_.is_double ? DType::complex128 : DType::complex64);
+      result.code = result_.code.add(expression, complex_type());
     }
-    return result;
-  }
-
-  void add_maps(general::SideDescription& side, const std::vector<fft::Map>& maps, bool loads) const {
     int level = 0;
     for (const fft::Map& map : maps) {
-      while (level < general::kLevels &&
-             static_cast<int>(general::map_at(level, loads)) != static_cast<int>(map.kind))
-        ++level;
+      while (level < general::kLevels && general::map_at(level, &side == &pass_.input) != map.kind) ++level;
       if (level == general::kLevels)
         fail(Status::internal, "a pass has maps in an order that no general kernel takes.");
-      if (map.kind == fft::Map::Kind::line) side.line = map.line;
-      side.levels |= 1U << level;
-      side.maps[level++] = {map.size, map.period, roots_for(map)};
+      if (map.kind == Kind::line) result.line = map.line;
+      if (map.kind == Kind::spread)
+        result.weight = static_cast<int>(std::min<int64_t>(map.size, kLargestInt));
+      result.levels |= 1U << level;
+      result.maps[level++] = {map.size, map.period, roots_for(map)};
     }
-  }
-
-  void describe_sides() {
-    std::vector<fft::Map> loads = pass_.input.maps;
-    std::vector<fft::Map> stores = pass_.output.maps;
-    if (is_bluestein()) {
-      if (request_.preprocess) loads.push_back({fft::Map::Kind::preprocessed, request_.lengths[0]});
-      loads.push_back({fft::Map::Kind::chirped, request_.lengths[0]});
-      if (!request_.postprocess) stores.push_back(loads.back());
-    }
-    description_.input = describe(pass_.input);
-    description_.middle = describe(pass_.middle);
-    description_.output = describe(pass_.output);
-    add_maps(description_.input, loads, true);
-    add_maps(description_.output, stores, false);
-  }
-
-  /// With `halves`, it takes only the frequencies that stand for their mirror images too.
-  [[nodiscard]] general::Walk walk(const fft::Traffic& traffic, Weight weight, bool halves = false) const {
-    general::Walk result{1};
-    for (const int dimension : std::span(traffic.order).first(request_.axes + 1)) {
-      unsigned extent = dimension == fft::kLinesDimension ? description_.lines : lengths_.at(dimension - 1);
-      if (halves && dimension == 1) extent = request_.lengths[0] / 2 + 1;
-      general::Counter& counter =
-          dimension == fft::kLinesDimension ? result.lines : result.axes[dimension - 1];
-      counter = {Divisor(result.count), Divisor(extent)};
-      result.count *= extent;
-    }
-    for (int dimension = 1; dimension <= fft::kMaxTileAxes; ++dimension) {
-      general::DigitMap& slots = result.slots[dimension - 1];
-      for (const fft::Digit& digit : tiling_.digits) {
-        if (digit.dimension == dimension && weight == &fft::Digit::output_weight)
-          slots.add(digit.extent, digit.input_weight * pitch(dimension));
-      }
-      if (slots.count == 0) slots.add(lengths_.at(dimension - 1), pitch(dimension));
-    }
+    if (is_narrow(side, result)) choose_quick_chain(side, maps, result);
     return result;
   }
 
-  PassStep& add(StepKind kind, const general::Walk& walk = {}) {
+  /// Whether a side is complex values in memory, of which those of a line are numbered within 32 bits.
+  [[nodiscard]] bool is_narrow(const fft::Side& side, const general::SideDescription& described) const {
+    if (side.fusion || side.operand.dtype != complex_type()) return false;
+    double last =
+        static_cast<double>(std::max<int64_t>(request_.lengths[0], tiling_.padded)) * described.weight;
+    for (const fft::LineAxis& axis : pass_.line_axes)
+      last +=
+          static_cast<double>(axis.extent * (&side == &pass_.input ? axis.input_weight : axis.output_weight));
+    double span = last * static_cast<double>(std::max<int64_t>(std::abs(side.strides[0]), 1));
+    for (int axis = 1; axis < request_.axes; ++axis)
+      span += static_cast<double>(request_.lengths[axis]) * std::abs(static_cast<double>(side.strides[axis]));
+    return span < kLargestInt / 2.0;
+  }
+
+  void choose_quick_chain(const fft::Side& side, const std::vector<fft::Map>& maps,
+                          general::SideDescription& described) const {
+    const auto are = [&](std::initializer_list<Kind> kinds) {
+      return std::ranges::equal(maps, kinds, {}, &fft::Map::kind);
+    };
+    const auto choose = [&](QuickChain chain, int64_t count) {
+      described.quick = chain;
+      described.count = static_cast<int>(count);
+      if (chain == QuickChain::chirped_in_tile || chain == QuickChain::chirped_in_memory)
+        described.chirp = chirp(count);
+    };
+    const bool loads = &side == &pass_.input;
+    if (takes_mirrors((loads ? tiling_.sweeps[0] : tiling_.sweeps.back()).role)) {
+      if (loads && are({Kind::line}) && described.line == kernels::LineKind::complex_to_real)
+        choose(QuickChain::hermitian, maps[0].size);
+      if (!loads && maps.empty()) choose(QuickChain::hermitian, 0);
+    } else if (request_.axes == 1) {
+      if (maps.empty() || are({Kind::spread})) choose(QuickChain::spread, kLargestInt);
+      if (!loads && (are({Kind::first}) || are({Kind::spread, Kind::first})))
+        choose(QuickChain::spread, maps.back().size);
+      if (are({Kind::chirped}) || are({Kind::spread, Kind::chirped}))
+        choose(QuickChain::chirped_in_tile, maps.back().size);
+      if (are({Kind::chirped, Kind::spread})) choose(QuickChain::chirped_in_memory, maps[0].size);
+    }
+  }
+
+  /// Whether a step can take the side as it takes the tile.
+  [[nodiscard]] bool is_direct(const fft::Side& side, const general::SideDescription& described,
+                               const std::vector<fft::Map>& maps) const {
+    return !side.padded && is_narrow(side, described) &&
+           std::ranges::all_of(maps, [](const fft::Map& map) { return map.kind == Kind::spread; });
+  }
+
+  [[nodiscard]] int offset_in(Space space, const Digits& digits) const {
+    if (space == Space::tile) return tile_.slot(digits);
+    const bool loads = space == Space::input;
+    const auto& strides = (loads ? pass_.input : pass_.output).strides;
+    const GeneralTile::Positions at = tile_.positions(digits, tiling_.weight_at(sweep_, loads));
+    const int64_t weight = (loads ? description_.input : description_.output).weight;
+    return static_cast<int>(at[0] * weight * strides[0] + at[1] * strides[1] + at[2] * strides[2]);
+  }
+
+  [[nodiscard]] Item item_at(const GeneralTile::Positions& at, int line) const {
+    return {0, 0, static_cast<unsigned>(at[0]), static_cast<unsigned>(line),
+            static_cast<unsigned>(at[1] + at[2] * request_.lengths[1])};
+  }
+
+  PassStep& add_step(PassStep step) {
     if (description_.step_count == general::kMostPassSteps)
       fail(Status::internal, "a pass has too many steps.");
-    return description_.steps[description_.step_count++] = {.kind = kind, .walk = walk};
+    step.first_item = first_item_;
+    step.item_count = result_.items.size() - first_item_;
+    first_item_ = result_.items.size();
+    return description_.steps[description_.step_count++] = step;
   }
 
-  void add_radix(const fft::Digit& digit, bool twiddles_before, bool twiddles_after) {
-    if (digit.extent == 1) return;
-    PassStep& step = add(StepKind::radix);
-    step.radix = digit.extent;
-    step.pitch = Divisor(pitch(digit.dimension));
-    step.stride = Divisor(digit.input_weight * step.pitch.value);
-    step.twiddles_before = twiddles_before && digit.input_weight > 1;
-    step.twiddles_after = twiddles_after && digit.input_weight > 1;
+  /// `placed` gives an item all but its offsets, and is linear in the digits.
+  template <class Placed>
+  PassStep& add_stage(StepKind kind, Space source, Space destination, Placed placed) {
+    const auto item_of = [&](const Digits& digits) {
+      Item item = placed(digits);
+      item.from = offset_in(source, digits);
+      item.to = offset_in(destination, digits);
+      return item;
+    };
+    for (const Digits& digits : firsts_) result_.items.push_back(item_of(digits));
+    Digits next{};
+    next[tiling_.sweeps[sweep_].digit] = 1;
+    return add_step({.kind = kind,
+                     .radix = digit().extent,
+                     .apart = item_of(next),
+                     .source = source,
+                     .destination = destination,
+                     .conjugates_input = source == Space::input && pass_.input.conjugate,
+                     .scales_output = destination == Space::output &&
+                                      (pass_.output.conjugate || pass_.output.scale != 1)});
+  }
+
+  PassStep& add_with_positions(StepKind kind, Weight weight, Space source = Space::tile,
+                               Space destination = Space::tile) {
+    return add_stage(kind, source, destination, [&](const Digits& digits) {
+      return item_at(tile_.positions(digits, weight), digits[0]);
+    });
+  }
+
+  [[nodiscard]] const fft::Digit& digit() const { return tiling_.digits[tiling_.sweeps[sweep_].digit]; }
+
+  [[nodiscard]] bool is_unrolled() const {
+    return digit().extent > 1 && fft::largest_prime_factor(digit().extent) <= general::kLargestUnrolledPrime;
+  }
+
+  void add_radix(Space source, Space destination, bool twiddles_before, bool twiddles_after) {
+    const fft::Digit& radix = digit();
+    if (radix.extent == 1) return;
+    PassStep& step = add_stage(StepKind::radix, source, destination, [&](const Digits& digits) {
+      const int64_t position = tile_.positions(digits, &fft::Digit::input_weight)[radix.dimension - 1];
+      return item_at({position % radix.input_weight}, digits[0]);
+    });
+    // The table's rows are this long.
+    step.apart.index = radix.input_weight;
+    step.twiddles_before = twiddles_before && radix.input_weight > 1;
+    step.twiddles_after = twiddles_after && radix.input_weight > 1;
     if (step.twiddles_before || step.twiddles_after)
-      step.roots = {table_({TableSpec::Kind::twiddles, digit.input_weight, digit.extent})};
-    if (fft::largest_prime_factor(digit.extent) > general::kLargestUnrolledPrime)
-      step.more_roots = roots(digit.extent, digit.extent);
+      step.roots = {table_({TableSpec::Kind::twiddles, radix.input_weight, radix.extent})};
+    if (!is_unrolled()) step.more_roots = table_({TableSpec::Kind::prime, radix.extent});
   }
 
-  void add_line_twiddles(int i, bool reading, int64_t order) {
+  void add_line_twiddles(bool reading, int64_t order, Space destination) {
     if (order == 0) return;
-    const fft::Digit& digit = tiling_.digits[tiling_.sweeps[i].digit];
-    const Weight weight = tiling_.weight_at(i, reading);
-    PassStep& step = add(StepKind::twiddle_lines, walk({{1, fft::kLinesDimension}}, weight));
-    step.radix = digit.extent;
-    step.stride = Divisor(std::max(1, digit.*weight));
-    step.roots = {nullptr, order};
-    step.conjugates = !reading && is_bluestein();
+    PassStep& step = add_with_positions(StepKind::twiddle_lines, tiling_.weight_at(sweep_, reading),
+                                        Space::tile, destination);
+    step.roots = computed_roots(order);
+    step.conjugates = !reading && pass_.is_bluestein();
   }
 
-  void add_filter(int i) {
-    const FilterTable filter = filter_table(pass_, i);
-    PassStep& step = add(StepKind::filter);
+  void add_filter() {
+    const FilterTable filter = filter_table(pass_, sweep_);
+    PassStep& step = add_stage(StepKind::filter, Space::tile, Space::tile, [&](const Digits& digits) {
+      return item_at({std::inner_product(filter.weights.begin(), filter.weights.end(), digits.begin(), 0)},
+                     digits[0]);
+    });
     step.roots = {table_(filter.spec)};
     step.phase_entries = filter.phase_entries;
-    for (int d = tiling_.digits.size(); d-- > 0;) {
-      if (tiling_.digits[d].dimension == 1)
-        step.walk.slots[0].add(tiling_.digits[d].extent, filter.weights[d]);
-    }
   }
 
-  void add_real_step(int i) {
-    const fft::Role role = tiling_.sweeps[i].role;
-    const auto [kind, traffic] =
-        role == fft::Role::preprocess    ? std::pair(StepKind::preprocess, request_.input)
-        : role == fft::Role::postprocess ? std::pair(StepKind::postprocess, request_.output)
-                                         : std::pair(StepKind::post_and_preprocess, request_.middle);
-    const int64_t half = request_.lengths[0];
-    PassStep& step = add(kind, walk(traffic, tiling_.weight_at(i, true), true));
-    step.roots = roots(2 * half, half / 2 + 1);
-    if (is_bluestein()) step.more_roots = chirp(half);
-  }
-
-  void add_sweep(int i) {
-    using fft::Role;
-    const fft::Sweep& sweep = tiling_.sweeps[i];
-    const fft::Digit& digit = tiling_.digits[sweep.digit];
-    if (takes_mirrors(sweep.role)) return add_real_step(i);
-    if (i == 0) {
-      add(StepKind::load, walk(request_.input, tiling_.weight_at(i, true)));
-      add_line_twiddles(i, true, pass_.twiddles_before);
-    }
-    if (sweep.is_turn()) {
-      add_radix(digit, sweep.role == Role::pivot, false);
-      if (request_.turn == fft::Turn::none) {
-        add_filter(i);
-      } else {
-        add(StepKind::hand_on, walk(request_.middle, fft::Tiling::weight_at_turn(sweep)));
+  /// Its items are the frequencies that stand for their mirror images too.
+  void add_mirrored_items(const fft::Traffic& traffic, bool takes_each_pair_once) {
+    const Weight weight = tiling_.weight_at(sweep_, true);
+    const std::array slots{tile_.slots_along(0, weight), tile_.slots_along(1, weight),
+                           tile_.slots_along(2, weight)};
+    const auto& lengths = request_.lengths;
+    const std::array<int64_t, fft::kMaxTileAxes + 1> extents{tiling_.lines(), lengths[0] / 2 + 1, lengths[1],
+                                                             lengths[2]};
+    std::array<int64_t, fft::kMaxTileAxes + 1> counts{};
+    for (int64_t left = extents[0] * extents[1] * extents[2] * extents[3]; left > 0; --left) {
+      const GeneralTile::Positions here{counts[1], counts[2], counts[3]};
+      GeneralTile::Positions mirror{};
+      Item item = item_at(here, static_cast<int>(counts[0]));
+      item.from = item.to = static_cast<int>(counts[0]) * tiling_.digits[0].stride;
+      for (int axis = 0; axis < fft::kMaxTileAxes; ++axis) {
+        mirror[axis] = here[axis] == 0 ? 0 : lengths[axis] - here[axis];
+        item.from += slots[axis][here[axis]];
+        item.to += slots[axis][mirror[axis]];
       }
-      add_radix(digit, false, sweep.role == Role::pivot);
-    } else if (sweep.role < Role::copy) {
-      add_radix(digit, sweep.role == Role::backward, sweep.role == Role::forward);
+      const bool follows =
+          here[0] == mirror[0] && std::pair(here[2], here[1]) > std::pair(mirror[2], mirror[1]);
+      if (!takes_each_pair_once || !follows) result_.items.push_back(item);
+      for (const int dimension : std::span(traffic.order).first(request_.axes + 1)) {
+        if (++counts[dimension] < extents[dimension]) break;
+        counts[dimension] = 0;
+      }
     }
-    if (i + 1 < tiling_.sweeps.size()) return;
-    add_line_twiddles(i, false, pass_.twiddles_after);
-    add(StepKind::store, walk(request_.output, tiling_.weight_at(i, false)));
+  }
+
+  void add_real_step() {
+    const Role role = tiling_.sweeps[sweep_].role;
+    const auto [kind, traffic] = role == Role::preprocess ? std::pair(StepKind::preprocess, request_.input)
+                                 : role == Role::postprocess
+                                     ? std::pair(StepKind::postprocess, request_.output)
+                                     : std::pair(StepKind::post_and_preprocess, request_.middle);
+    const int64_t half = request_.lengths[0];
+    add_mirrored_items(traffic, kind == StepKind::post_and_preprocess);
+    add_step({.kind = kind,
+              .roots = roots(2 * half, half / 2 + 1),
+              .more_roots = pass_.is_bluestein() ? chirp(half) : nullptr});
+  }
+
+  void add_arithmetic(Space source, Space destination) {
+    const fft::Sweep& sweep = tiling_.sweeps[sweep_];
+    if (!sweep.is_turn())
+      return add_radix(source, destination, sweep.role == Role::backward, sweep.role == Role::forward);
+    add_radix(source, Space::tile, sweep.role == Role::pivot, false);
+    if (request_.turn == fft::Turn::none) {
+      add_filter();
+    } else {
+      add_with_positions(StepKind::hand_on, fft::Tiling::weight_at_turn(sweep));
+    }
+    add_radix(Space::tile, destination, false, sweep.role == Role::pivot);
+  }
+
+  void add_stages() {
+    firsts_ = tile_.items(sweep_);
+    const bool first = sweep_ == 0;
+    const bool last = sweep_ + 1 == tiling_.sweeps.size();
+    const bool reads = first && is_direct(pass_.input, description_.input, pass_.load_maps());
+    const bool writes = last && is_direct(pass_.output, description_.output, pass_.store_maps());
+    const bool radix_reads = reads && is_unrolled() && pass_.twiddles_before == 0;
+    const bool radix_writes = writes && is_unrolled() && pass_.twiddles_after == 0;
+    const Weight before = tiling_.weight_at(sweep_, true);
+    const Weight after = tiling_.weight_at(sweep_, false);
+    if (first && !radix_reads) {
+      reads&& digit().extent == 1 ? add_with_positions(StepKind::copy, before, Space::input)
+                                  : add_with_positions(StepKind::load, before);
+      add_line_twiddles(true, pass_.twiddles_before, Space::tile);
+    }
+    add_arithmetic(radix_reads ? Space::input : Space::tile, radix_writes ? Space::output : Space::tile);
+    if (!last || radix_writes) return;
+    add_line_twiddles(false, pass_.twiddles_after, writes ? Space::output : Space::tile);
+    if (writes && pass_.twiddles_after > 0) return;
+    writes&& digit().extent == 1 ? add_with_positions(StepKind::copy, after, Space::tile, Space::output)
+                                 : add_with_positions(StepKind::store, after);
   }
 
   const fft::Pass& pass_;
   const fft::TileRequest& request_;
+  const GeneralTile& tile_;
   const fft::Tiling& tiling_;
   const program::Chain& chain_;
   const std::function<const void*(const TableSpec&)>& table_;
-  std::array<unsigned, fft::kMaxTileAxes> lengths_{1, 1, 1};  // In the tile, where a convolution pads them.
   GeneralPass result_;
   general::PassDescription& description_ = result_.description;
+  int sweep_ = 0;
+  std::vector<Digits> firsts_;  // Of that sweep's items.
+  std::size_t first_item_ = 0;  // Of the next step.
 };
 
 }  // namespace
 
-std::span<const std::byte> GeneralPass::bytes() const {
-  return bytes_of(description)
-      .first(offsetof(general::PassDescription, steps) + description.step_count * sizeof(PassStep));
+std::vector<std::byte> GeneralPass::bytes() const {
+  std::vector<std::byte> all;
+  for (const std::span<const std::byte> part : {bytes_of(description), std::as_bytes(std::span(items))})
+    all.insert(all.end(), part.begin(), part.end());
+  return all;
 }
 
-GeneralPass general_pass(const fft::Pass& pass, const program::Chain& chain, const fft::DeviceLimits& limits,
+GeneralPass general_pass(const fft::Pass& pass, const fft::LineAxis& pieces, const program::Chain& chain,
+                         const fft::DeviceLimits& limits,
                          const std::function<const void*(const TableSpec&)>& table) {
-  return PassDescriber(pass, chain, table).run(limits);
+  const GeneralTile tile(pass, pass.line_count() * pieces.extent, limits);
+  GeneralPass result = PassDescriber(pass, tile, chain, table).run();
+  general::PassDescription& description = result.description;
+  *std::ranges::copy(pass.line_axes, description.line_axes).out = pieces;
+  description.line_axis_count = static_cast<int>(pass.line_axes.size()) + (pieces.extent > 1 ? 1 : 0);
+  return result;
 }
 
 }  // namespace gk::cuda

@@ -9,17 +9,20 @@ namespace gk::cuda {
 
 struct GeneralPass {
   kernels::general::PassDescription description;
+  std::vector<kernels::general::Item> items;
   ExpressionCode code;
   BlockShape block;
-  int64_t tile_bytes =
-      0;  // If a line is too long for one block's shared memory, and so is kept in the device's.
+  /// Of a tile that is too large for one block's shared memory, and so is kept in the device's.
+  int64_t tile_bytes = 0;
 
-  /// The part of the description that is used.
-  [[nodiscard]] std::span<const std::byte> bytes() const;
+  /// The description and the items.
+  [[nodiscard]] std::vector<std::byte> bytes() const;
 };
 
-/// The pass does not fold. `table` gives a table's address on the device.
-GeneralPass general_pass(const fft::Pass& pass, const program::Chain& chain, const fft::DeviceLimits& limits,
+/// The pass does not fold. A launch takes the lines of its own axes, and then of `pieces`. `table` gives a
+/// table's address on the device.
+GeneralPass general_pass(const fft::Pass& pass, const fft::LineAxis& pieces, const program::Chain& chain,
+                         const fft::DeviceLimits& limits,
                          const std::function<const void*(const TableSpec&)>& table);
 
 }  // namespace gk::cuda

@@ -86,8 +86,6 @@ class PassWriter {
 
   std::string chirp(int64_t length) { return table({TableSpec::Kind::chirp, length}); }
 
-  [[nodiscard]] bool is_bluestein() const { return tiling_.padded > 0 && !request_.convolution; }
-
   std::string wrap(const std::string& inner, const Map& map, std::string_view verb) {
     const std::string head = concat("(", inner, ", ", index(map.size));
     switch (map.kind) {
@@ -142,10 +140,8 @@ class PassWriter {
                                    : concat("memory_source<Real, ", in_memory(side), ">(pass.input)");
     std::string text =
         concat("load_array<Real, ", unit_axis(side), ", ", side.padded, ">(pass, ", source, ")");
-    for (const Map& map : side.maps) text = wrap(text, map, "load");
-    if (!is_bluestein()) return text;
-    if (request_.preprocess) text = wrap(text, {Map::Kind::preprocessed, request_.lengths[0]}, "load");
-    return wrap(text, {Map::Kind::chirped, request_.lengths[0]}, "load");
+    for (const Map& map : pass_.load_maps()) text = wrap(text, map, "load");
+    return text;
   }
 
   std::string store_chain() {
@@ -157,10 +153,8 @@ class PassWriter {
             : concat("memory_sink<", in_memory(side), ">(pass.output)");
     std::string text = concat("store_array<Real, ", unit_axis(side), ">(pass, ", sink, ")");
     if (tiling_.sweeps.back().role == Role::drain) return text;
-    for (const Map& map : side.maps) text = wrap(text, map, "store");
-    return is_bluestein() && !request_.postprocess
-               ? wrap(text, {Map::Kind::chirped, request_.lengths[0]}, "store")
-               : text;
+    for (const Map& map : pass_.store_maps()) text = wrap(text, map, "store");
+    return text;
   }
 
   std::string between() {
@@ -202,7 +196,8 @@ class PassWriter {
     if (sweep.role == Role::preprocess) return call("preprocess", request_.input, "load");
     if (sweep.role == Role::post_and_preprocess)
       return call("post_and_preprocess", request_.middle, between());
-    const std::string finish = is_bluestein() ? concat("load_dechirped(tile, ", chirp(half), ")") : "tile";
+    const std::string finish =
+        pass_.is_bluestein() ? concat("load_dechirped(tile, ", chirp(half), ")") : "tile";
     return call("postprocess", request_.output,
                 concat("[&](auto tile) GK_LAMBDA { return ", finish, "; }, store"));
   }
@@ -242,9 +237,9 @@ class PassWriter {
     add_arithmetic(i, stages);
     if (last && pass_.twiddles_after > 0) {
       // Bluestein's result is still conjugated here.
-      if (is_bluestein()) stages.emplace_back("Conjugate{}");
+      if (pass_.is_bluestein()) stages.emplace_back("Conjugate{}");
       stages.push_back(twiddle_lines(after, pass_.twiddles_after));
-      if (is_bluestein()) stages.emplace_back("Conjugate{}");
+      if (pass_.is_bluestein()) stages.emplace_back("Conjugate{}");
     }
     stages.push_back(last ? concat("write_with<Lengths, ", after, ">(store)") : "WriteTile{}");
     return concat("sweep<PassTile, ", sweep.digit, ", ", ints(tiling_.orders[i]), ", ", sweep.batch,

@@ -6,6 +6,7 @@
 #include "core/platform/system.hpp"
 #include "core/platform/threads.hpp"
 #include "kernels/fft/twiddle_split.cuh"
+#include "kernels/general/pass_description.cuh"
 
 namespace gk::cuda {
 namespace {
@@ -17,6 +18,16 @@ std::vector<Root> twiddles(int radix, int64_t span) {
   std::vector<Root> values;
   for (int power = 1; power < radix; power += power < split ? 1 : split) {
     for (int64_t m = 0; m < span; ++m) values.push_back(fft::root(power * m, radix * span));
+  }
+  return values;
+}
+
+std::vector<Root> prime_roots(int64_t radix) {
+  const int64_t pairs = radix / 2;
+  std::vector<Root> values;
+  for (int64_t k = 1; k <= pairs; ++k) {
+    for (int64_t j = 1; j <= pairs; ++j) values.push_back(fft::root(j * k, radix));
+    values.resize(k * round_up(pairs, kernels::general::kPrimeRootGroup));
   }
   return values;
 }
@@ -39,6 +50,7 @@ std::vector<Root> values_of(const TableSpec& spec) {
   switch (spec.kind) {
     case TableSpec::Kind::roots: return fft::roots(spec.count, spec.size);
     case TableSpec::Kind::twiddles: return twiddles(static_cast<int>(spec.count), spec.size);
+    case TableSpec::Kind::prime: return prime_roots(spec.size);
     case TableSpec::Kind::chirp: return fft::chirp(spec.size);
     default: return filter(spec);
   }

@@ -14,6 +14,7 @@ struct TableSpec {
   enum class Kind {
     roots,     // `count` roots of order `size`.
     twiddles,  // For radix `count` over a span of `size`; see kernels::twiddle().
+    prime,     // For a butterfly of `size` points; see general::prime_sums().
     chirp,     // Of length `size`.
     filter,    // For that chirp, padded to `count`; see kernels::apply_filter().
   };
