@@ -116,6 +116,9 @@ class Backend {
   /// Whether a chain may also end in a reduction.
   [[nodiscard]] virtual bool folds() const { return false; }
 
+  /// What a sort takes for each element whatever its type, if that is more than room for the keys again.
+  [[nodiscard]] virtual int64_t least_sorting_bytes() const { return 0; }
+
   virtual std::vector<Step> compile(const program::Statement& statement, const program::ArrayNames& names,
                                     int threads) = 0;
 

@@ -5,6 +5,7 @@
 
 namespace gk::kernels {
 
+constexpr unsigned kWarp = 32;
 constexpr int kMaxTileAxes = 3;
 constexpr int kPointsRehearsed = 8;  // At once; see Presence.
 constexpr int kMapTile = 64;         // The side of a tile of a map that transposes.
@@ -127,6 +128,20 @@ struct ReduceArguments {
   Int64 overlaps;
 };
 
+/// For a scatter that adds to the first `places` of `output`.
+struct TallyArguments {
+  void* output;
+  Int64 count;
+  Int64 places;
+};
+
+constexpr int kMaxStencilAxes = 5;
+
+struct StencilArguments {
+  void* output;
+  Int64 extents[kMaxStencilAxes];
+};
+
 constexpr int kScannedEach = 8;  // Consecutive elements for a thread.
 constexpr int kSortedEach = 9;   // An odd number keeps a warp's threads in different banks.
 
@@ -157,6 +172,28 @@ struct SortArguments {
   Int64 length;
   Int64 run;
   Int64 lane_bits;  // In the first round, 2^lane_bits threads share a row.
+  Int64 overlaps;
+};
+
+/// The keys that a thread of a radix sort holds, from the size of a key or of a position, whichever is
+/// larger.
+constexpr int keys_held(Int64 bytes) { return bytes <= 4 ? 16 : 8; }
+
+enum class RadixPhase : Int64 { count, add_up, move };
+
+/// One phase of one round of a radix sort, which orders rows by one byte of their keys. Each row is cut into
+/// `parts`.
+struct RadixArguments {
+  const void* keys;  // None in the first round, which reads the expression.
+  const void* positions;
+  void* sorted_keys;
+  void* sorted_positions;
+  void* counts;  // For each row and each value of the byte: that of each part, and then the total.
+  RadixPhase phase;
+  Int64 byte;
+  Int64 length;
+  Int64 parts;
+  Int64 part_length;
   Int64 overlaps;
 };
 

@@ -34,6 +34,37 @@ GK_INLINE void* shared_memory() {
 
 GK_INLINE void block_barrier() { __syncthreads(); }
 
+// All the threads of a block call the next three together, as the stand-in driver needs.
+
+GK_INLINE void warp_barrier() { __syncwarp(); }
+
+/// The value of the lane that is `distance` below this one, or else its own.
+template <class T>
+GK_INLINE T from_lane_below(T value, unsigned distance) {
+  unsigned words[(sizeof(T) + 3) / 4] = {};
+  memcpy(words, &value, sizeof value);
+  GK_UNROLL
+  for (unsigned& word : words) word = __shfl_up_sync(~0U, word, distance);
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
+/// A bit for each lane that has this byte. The instruction that does it at once is slow for many values.
+GK_INLINE unsigned lanes_with(unsigned byte) {
+  unsigned lanes = ~0U;
+  GK_UNROLL
+  for (unsigned bit = 1; bit < 256; bit *= 2) {
+    unsigned alike;
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0;}"
+                 : "=r"(alike)
+                 : "r"(byte & bit));
+    lanes &= alike;
+  }
+  return lanes;
+}
+
+GK_INLINE unsigned count_bits(unsigned bits) { return __popc(bits); }
+
 /// Must come first in a kernel that `overlaps`: one that the GPU may start as the blocks of the one before it
 /// end, which hides most of the time that a launch takes.
 GK_INLINE void await_earlier_kernels([[maybe_unused]] bool overlaps) {
@@ -68,7 +99,7 @@ GK_INLINE bool is_last_block(unsigned* count) {
 }
 
 /// Returns what the count was.
-GK_INLINE unsigned count_up(unsigned* count) { return atomicAdd(count, 1); }
+GK_INLINE unsigned count_up(unsigned* count, unsigned amount = 1) { return atomicAdd(count, amount); }
 
 /// For float, double, unsigned and unsigned long long.
 template <class T>

@@ -35,6 +35,52 @@ GK_INLINE T scalar(const Int64* words) {
   return value;
 }
 
+/// Other threads may add to the same place meanwhile.
+template <class Stored>
+GK_INLINE void add_in_place(Stored* address, Stored value) {
+  if constexpr (kIsComplex<Stored>) {
+    add_atomically(&address->re, value.re);
+    add_atomically(&address->im, value.im);
+  } else {
+    add_atomically(reinterpret_cast<decltype(op::wrapping(value))*>(address), op::wrapping(value));
+  }
+}
+
+/// The same in shared memory, which adds only 32-bit integers in one step.
+template <class Stored>
+GK_INLINE void add_in_block(Stored* address, Stored value) {
+  if constexpr (op::kIsInteger<Stored> && sizeof(Stored) == 8) {
+    auto* const halves = reinterpret_cast<unsigned*>(address);
+    const auto low = static_cast<unsigned>(value);
+    const unsigned carry = count_up(halves, low) + low < low ? 1 : 0;
+    if (const unsigned high = static_cast<unsigned>(op::wrapping(value) >> 32U) + carry; high != 0)
+      add_atomically(halves + 1, high);
+  } else {
+    add_in_place(address, value);
+  }
+}
+
+/// A bit for each axis along which an index moves. The compiler drops the others' strides, which are zero.
+using Axes = unsigned long long;
+
+/// Those of an access's address, and of each of its guards.
+template <Axes Address, Axes... Guards>
+struct Moves {
+  static constexpr Axes kAddress = Address;
+  static constexpr int kGuards = sizeof...(Guards);
+
+  static GK_INLINE constexpr Axes guard(int i) {
+    constexpr Axes kAll[] = {Guards..., 0};
+    return kAll[i];
+  }
+};
+
+/// What a kernel may give an expression in place of an element's number.
+template <int Rank>
+struct Coordinates {
+  int along[Rank];
+};
+
 /// An element's coordinates. Its words are an extent, a multiplier and a shift for each axis but the first.
 template <class Index, int Rank, int Width>
 class Cursor {
@@ -51,9 +97,14 @@ class Cursor {
     coordinates_[0] = rest;
   }
 
+  GK_INLINE Cursor(const Int64* /*words*/, Coordinates<Rank> given, Presence presence) : presence_(presence) {
+    GK_UNROLL
+    for (int axis = 0; axis < Rank; ++axis) coordinates_[axis] = given.along[axis];
+  }
+
   /// For element `i` of the pack: an offset and then strides.
-  [[nodiscard]] GK_INLINE Index index(const Int64* words, int i) const {
-    return static_cast<Index>(words[0]) + dot(words + 1, i);
+  [[nodiscard]] GK_INLINE Index index(Axes axes, const Int64* words, int i) const {
+    return static_cast<Index>(words[0]) + dot(axes, words + 1, i);
   }
 
   /// A word, such as an extent or the weight of a position.
@@ -69,83 +120,100 @@ class Cursor {
 
   /// Each guard is a limit and then an index, which must be below the limit and not negative. `shifts`, if
   /// there are any, are added to the indices.
-  template <int Guards, class... Shifts>
+  template <class Access, class... Shifts>
   [[nodiscard]] GK_INLINE bool inside(const Int64* words, int i, Shifts... shifts) const {
-    [[maybe_unused]] const Index added[Guards + 1] = {shifts...};
+    [[maybe_unused]] const Index added[Access::kGuards + 1] = {shifts...};
     bool all = presence_.exists;
     GK_UNROLL
-    for (int guard = 0; guard < Guards; ++guard, words += 2 + Rank)
-      all &= op::wrapping(index(words + 1, i) + added[guard]) < op::wrapping(word(words));
+    for (int guard = 0; guard < Access::kGuards; ++guard, words += 2 + Rank)
+      all &=
+          op::wrapping(index(Access::guard(guard), words + 1, i) + added[guard]) < op::wrapping(word(words));
     return all;
   }
 
   /// An address, strides and guards. Whole says that the pack is one aligned run, all inside or all outside.
-  template <class Stored, int Guards, bool Whole>
+  template <class Stored, class Access, bool Whole>
   [[nodiscard]] GK_INLINE Pack<Stored, Width> read(const Int64* words) const {
     Pack<Stored, Width> pack{};
-    each_part<Stored, Guards, Whole>(words, pack, [&](auto* address, bool is_inside, auto& part) GK_LAMBDA {
+    each_part<Stored, Access, Whole>(words, pack, [&](auto* address, bool is_inside, auto& part) GK_LAMBDA {
       part = load_if(is_inside, address);
       if (presence_.is_rehearsal) keep(part);
     });
     return pack;
   }
 
-  template <int Guards, bool Whole, class Stored>
+  template <class Access, bool Whole, class Stored>
   GK_INLINE void write(const Int64* words, Pack<Stored, Width> pack) const {
-    each_part<Stored, Guards, Whole>(words, pack, [&](auto* address, bool is_inside, auto& part) GK_LAMBDA {
+    each_part<Stored, Access, Whole>(words, pack, [&](auto* address, bool is_inside, auto& part) GK_LAMBDA {
       if (is_inside && !presence_.is_rehearsal) store_global<Caching::normal>(address, part);
     });
   }
 
   /// One element of the pack, whose address is moved by `shift`, and whose guards by `shifts`.
-  template <class Stored, int Guards, class... Shifts>
+  template <class Stored, class Access, class... Shifts>
   [[nodiscard]] GK_INLINE Stored read_one(const Int64* words, int i, Index shift, Shifts... shifts) const {
-    const Stored value = load_if(inside<Guards>(words + 1 + Rank, i, shifts...),
-                                 reinterpret_cast<const Stored*>(words[0]) + (dot(words + 1, i) + shift));
+    const Stored value = load_if(inside<Access>(words + 1 + Rank, i, shifts...),
+                                 address_of<const Stored, Access>(words, i, shift));
     if (presence_.is_rehearsal) keep(value);
     return value;
   }
 
-  template <int Guards, class Stored, class... Shifts>
+  template <class Access, class Stored, class... Shifts>
   GK_INLINE void write_one(Stored value, const Int64* words, int i, Index shift, Shifts... shifts) const {
-    if (inside<Guards>(words + 1 + Rank, i, shifts...) && !presence_.is_rehearsal)
-      store_global<Caching::normal>(reinterpret_cast<Stored*>(words[0]) + (dot(words + 1, i) + shift), value);
+    if (is_made<Access>(words, i, shifts...))
+      store_global<Caching::normal>(address_of<Stored, Access>(words, i, shift), value);
   }
 
-  template <int Guards, class Stored, class... Shifts>
+  template <class Access, class Stored, class... Shifts>
   GK_INLINE void add_one(Stored value, const Int64* words, int i, Index shift, Shifts... shifts) const {
-    if (!inside<Guards>(words + 1 + Rank, i, shifts...) || presence_.is_rehearsal) return;
-    Stored* const address = reinterpret_cast<Stored*>(words[0]) + (dot(words + 1, i) + shift);
-    if constexpr (kIsComplex<Stored>) {
-      add_atomically(&address->re, value.re);
-      add_atomically(&address->im, value.im);
-    } else {
-      add_atomically(reinterpret_cast<decltype(op::wrapping(value))*>(address), op::wrapping(value));
-    }
+    if (is_made<Access>(words, i, shifts...))
+      add_in_place(address_of<Stored, Access>(words, i, shift), value);
+  }
+
+  /// The same, to the block's own copy of the destination; see tally.cuh.
+  template <class Access, class Stored, class... Shifts>
+  GK_INLINE void tally_one(Stored value, const Int64* words, int i, Index shift, Shifts... shifts) const {
+    if (is_made<Access>(words, i, shifts...))
+      add_in_block(static_cast<Stored*>(shared_memory()) + (dot(Access::kAddress, words + 1, i) + shift),
+                   value);
   }
 
   /// In place of a write. The words are the element's position in its row, and guards.
-  template <class Fold, int Guards, class T, class... Shifts>
+  template <class Fold, class Access, class T, class... Shifts>
   GK_INLINE void fold(typename Fold::State& state, T value, const Int64* words, int i, Index shift,
                       Shifts... shifts) const {
-    if (inside<Guards>(words + 1 + Rank, i, shifts...) && !presence_.is_rehearsal)
-      state = Fold::join(state, Fold::of(value, index(words, i) + shift));
+    if (is_made<Access>(words, i, shifts...))
+      state = Fold::join(state, Fold::of(value, index(Access::kAddress, words, i) + shift));
   }
 
  private:
-  [[nodiscard]] GK_INLINE Index dot(const Int64* strides, int i) const {
-    Index sum = i * static_cast<Index>(strides[Rank - 1]);
+  [[nodiscard]] GK_INLINE Index dot(Axes axes, const Int64* strides, int i) const {
+    Index sum = (axes >> (Rank - 1) & 1U) != 0 ? i * static_cast<Index>(strides[Rank - 1]) : 0;
     GK_UNROLL
-    for (int axis = 0; axis < Rank; ++axis) sum += coordinates_[axis] * static_cast<Index>(strides[axis]);
+    for (int axis = 0; axis < Rank; ++axis) {
+      if ((axes >> axis & 1U) != 0) sum += coordinates_[axis] * static_cast<Index>(strides[axis]);
+    }
     return sum;
   }
 
-  template <class Stored, int Guards, bool Whole, class Move>
+  /// One that does not move still depends on the element, as load_if() needs.
+  template <class Stored, class Access>
+  [[nodiscard]] GK_INLINE Stored* address_of(const Int64* words, int i, Index shift) const {
+    const Index place = Access::kAddress == 0 ? dot(1, words + 1, 0) : dot(Access::kAddress, words + 1, i);
+    return reinterpret_cast<Stored*>(words[0]) + (place + shift);
+  }
+
+  template <class Access, class... Shifts>
+  [[nodiscard]] GK_INLINE bool is_made(const Int64* words, int i, Shifts... shifts) const {
+    return inside<Access>(words + 1 + Rank, i, shifts...) && !presence_.is_rehearsal;
+  }
+
+  template <class Stored, class Access, bool Whole, class Move>
   GK_INLINE void each_part(const Int64* words, Pack<Stored, Width>& pack, Move move) const {
     GK_UNROLL
     for (int i = 0; i < (Whole ? 1 : Width); ++i) {
-      Stored* const address = reinterpret_cast<Stored*>(words[0]) + dot(words + 1, i);
-      const bool is_inside = inside<Guards>(words + 1 + Rank, i);
+      Stored* const address = address_of<Stored, Access>(words, i, 0);
+      const bool is_inside = inside<Access>(words + 1 + Rank, i);
       if constexpr (Whole) {
         move(reinterpret_cast<Pack<Stored, Width>*>(address), is_inside, pack);
       } else {

@@ -28,7 +28,6 @@ GK_INLINE void map_elements(const MapArguments& arguments, Expression expression
 /// whole sectors both ways, and what it leaves of a cache line is still in the L1 cache when its turn comes.
 template <class Index, unsigned Threads, int Batch, class Expression>
 GK_INLINE void map_tiles(const MapArguments& arguments, Expression expression) {
-  constexpr unsigned kWarp = 32;
   constexpr unsigned kPatchWidth = 8;
   constexpr unsigned kPatchesAcross = kMapTile / kPatchWidth;
   constexpr int kStep = Threads / kMapTile;

@@ -7,6 +7,14 @@ namespace gk::kernels::op {
 
 using Bits = unsigned long long;
 
+GK_INLINE unsigned high_product(unsigned a, unsigned b) {
+#if defined(__CUDACC_RTC__)
+  return __umulhi(a, b);
+#else
+  return static_cast<unsigned>(Bits{a} * b >> 32U);
+#endif
+}
+
 /// The first two words of Philox4x32-10 (Salmon and others, 2011), for a counter whose last two are zero.
 GK_INLINE Bits philox(Bits key, Bits counter) {
   unsigned words[4] = {static_cast<unsigned>(counter), static_cast<unsigned>(counter >> 32U), 0, 0};
@@ -14,12 +22,12 @@ GK_INLINE Bits philox(Bits key, Bits counter) {
   auto high_key = static_cast<unsigned>(key >> 32U);
   GK_UNROLL
   for (int turn = 0; turn < 10; ++turn, low_key += 0x9E3779B9U, high_key += 0xBB67AE85U) {
-    const Bits first = Bits{0xD2511F53U} * words[0];
-    const Bits second = Bits{0xCD9E8D57U} * words[2];
-    words[0] = static_cast<unsigned>(second >> 32U) ^ words[1] ^ low_key;
-    words[1] = static_cast<unsigned>(second);
-    words[2] = static_cast<unsigned>(first >> 32U) ^ words[3] ^ high_key;
-    words[3] = static_cast<unsigned>(first);
+    const unsigned first = words[0];
+    const unsigned second = words[2];
+    words[0] = high_product(0xCD9E8D57U, second) ^ words[1] ^ low_key;
+    words[1] = 0xCD9E8D57U * second;
+    words[2] = high_product(0xD2511F53U, first) ^ words[3] ^ high_key;
+    words[3] = 0xD2511F53U * first;
   }
   return Bits{words[1]} << 32U | words[0];
 }

@@ -3,20 +3,22 @@
 // the joins is fixed by the shape.
 #pragma once
 
+#include "kernels/pointwise/block_scan.cuh"
 #include "kernels/pointwise/expression.cuh"
 #include "kernels/pointwise/folds.cuh"
 
 namespace gk::kernels {
 
-/// A general kernel leaves its loops rolled, and is then a fraction of the size.
-template <class Fold, class T, class Index, unsigned Threads, bool Unrolls>
+/// A general kernel leaves its loops rolled, and is then a fraction of the size. IsLong says that each block
+/// has one row, and that it is a run.
+template <class Fold, class T, class Index, unsigned Threads, bool IsLong, bool Unrolls>
 class RowScanner {
  public:
   GK_INLINE explicit RowScanner(const ScanArguments& arguments)
       : arguments_(arguments),
         thread_(thread_index(Threads)),
-        lane_bits_(static_cast<unsigned>(arguments.lane_bits)),
-        are_runs_(arguments.inner == 1),
+        lane_bits_(IsLong ? count_bits(Threads - 1) : static_cast<unsigned>(arguments.lane_bits)),
+        are_runs_(IsLong || arguments.inner == 1),
         part_(block_index() % static_cast<unsigned>(arguments.parts)),
         first_row_(static_cast<Index>(block_index() / static_cast<unsigned>(arguments.parts)) *
                    static_cast<Index>(Threads >> lane_bits_)),
@@ -61,12 +63,9 @@ class RowScanner {
  private:
   static constexpr unsigned kPitch = kScannedEach + 1;
 
-  struct Joined {
-    T earlier;
-    T all;
-  };
-
-  [[nodiscard]] GK_INLINE bool exists(Index row) const { return row < static_cast<Index>(arguments_.rows); }
+  [[nodiscard]] GK_INLINE bool exists(Index row) const {
+    return IsLong || row < static_cast<Index>(arguments_.rows);
+  }
   [[nodiscard]] GK_INLINE unsigned lane_step() const { return are_runs_ ? 1 : Threads >> lane_bits_; }
 
   [[nodiscard]] GK_INLINE unsigned lane_of(unsigned thread) const {
@@ -84,7 +83,8 @@ class RowScanner {
     for (int i = 0; i < kScannedEach; ++i) {
       const unsigned number = are_runs_ ? thread_ + i * Threads : thread_ * kScannedEach + i;
       const unsigned owner = number / kScannedEach;
-      const Index j = start + static_cast<Index>(lane_of(owner) * kScannedEach + number % kScannedEach);
+      const Index j =
+          start + static_cast<Index>(IsLong ? number : lane_of(owner) * kScannedEach + number % kScannedEach);
       const bool is_inside = j < end && exists(row_of(owner));
       Index element = 0;
       if (is_inside) {
@@ -102,9 +102,10 @@ class RowScanner {
   }
 
   /// Joins a value from each thread of a row.
-  [[nodiscard]] GK_INLINE Joined across_lanes(T value) const {
+  [[nodiscard]] GK_INLINE Joined<T> across_lanes(T value) const {
     T* const both = static_cast<T*>(shared_memory()) + Threads * kPitch;
     const unsigned lanes = 1U << lane_bits_;
+    if (lanes == Threads) return scan_block<Fold, Threads>(value, both);
     const unsigned lane = lane_of(thread_);
     unsigned mine = thread_;
     both[mine] = value;
@@ -128,7 +129,7 @@ class RowScanner {
     block_barrier();
     GK_UNROLL
     for (int i = 0; i < kScannedEach; ++i) values[i] = own[i];
-    const Joined joined = across_lanes(accumulate(values));
+    const Joined<T> joined = across_lanes(accumulate(values));
     const T before = Fold::join(carry, joined.earlier);
     GK_UNROLL
     for (int i = 0; i < kScannedEach; ++i) own[i] = Fold::join(before, values[i]);
@@ -149,10 +150,11 @@ class RowScanner {
   Index row_start_;
 };
 
-template <class Fold, class T, class Index, unsigned Threads, class Expression, class Store = StoreAsItIs>
+template <class Fold, class T, class Index, unsigned Threads, bool IsLong = false, class Expression,
+          class Store = StoreAsItIs>
 GK_INLINE void scan_rows(const ScanArguments& arguments, Expression expression, Store store = {}) {
   await_earlier_kernels(arguments.overlaps != 0);
-  RowScanner<Fold, T, Index, Threads, kSame<Store, StoreAsItIs>>(arguments).run(expression, store);
+  RowScanner<Fold, T, Index, Threads, IsLong, kSame<Store, StoreAsItIs>>(arguments).run(expression, store);
 }
 
 }  // namespace gk::kernels

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gk
-from machine import ON_STANDIN
+from machine import ON_STANDIN, effort
 from reference import noise
 from test_kernel_kinds import AMPLE_KINDS, FUSED, H100_MULTIPROCESSORS, KINDS
 
@@ -116,7 +116,7 @@ def operations_on(names, a, b):
         operands = (a, b)[: getattr(getattr(np, name), "nin", 1)]
         with contextlib.suppress(TypeError):
             results.append(getattr(gk, name)(*operands))
-    assert len(results) > 10
+    assert len(results) > len(names.split()) / 3
     return results
 
 
@@ -146,14 +146,19 @@ def test_each_exact_operation_and_cast_has_the_same_bits(forms, dtype):
 
 
 @pytest.mark.parametrize("dtype", quick(INEXACT[1:], ["float32"]))
-def test_a_library_function_keeps_its_bits_when_it_is_specialised(gpu, dtype, monkeypatch):
-    """With another NVRTC than the build's, the first call waits for the compiler."""
+@pytest.mark.parametrize("are_common", [False, True])
+def test_a_library_function_keeps_its_bits_when_it_is_specialised(gpu, dtype, are_common, monkeypatch):
+    """With another NVRTC than the build's, the first call of one that is not common waits for the
+    compiler."""
     monkeypatch.setenv("GK_SPECIALISE", "background")
     monkeypatch.setenv("GK_CACHE_LIMIT_MB", "0")
-    values = np.concatenate([awkward_values(dtype), noise((200,), dtype) * 3])
+    rng, count = np.random.default_rng(0), effort(gpu, cpu=0, gpu=1_000_000, standin=2000)
+    any_bits = np.frombuffer(rng.bytes(count * np.dtype(dtype).itemsize), dtype)
+    values = np.concatenate([awkward_values(dtype), noise((count,), dtype) * 3, any_bits])
+    common = "abs sign sqrt exp" + ("" if "complex" in dtype else " log log1p log2 log10 sin cos tan hypot")
     with gk.device("cuda", memory_limit=7 << 30):
-        a, b = map(gk.asarray, np.meshgrid(values, values[:40]))
-        fused = gk.fuse(lambda a, b: operations_on(APPROXIMATE, a, b))
+        a, b = gk.asarray(values), gk.asarray(rng.permutation(values))
+        fused = gk.fuse(lambda a, b: operations_on(common if are_common else APPROXIMATE, a, b))
         first = fused(a, b)
         fused.specialise(a, b)
         assert GENERAL not in fused.describe(a, b)
@@ -181,6 +186,7 @@ STATEMENTS = {
         x[:, index],
     ],
     "scatter": scattered,
+    "stencil": lambda x, index: gk.ndimage.gaussian_filter(x, 1.3),
     "random numbers": lambda x, index: gk.random.default_rng(3).integers(5, 1000, x.shape) + index,
 }
 

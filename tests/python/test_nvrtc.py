@@ -24,6 +24,8 @@ CALLS = """
         lambda x, z: gk.cumulative_sum(z.reshape(-1)),
         lambda x, z: gk.argsort(gk.tile(x, (1, 200))),
         lambda x, z: gk.numpy.add.at(z, x[:, 0].astype(int), gk.asinh(z)) or gk.sort(x),
+        lambda x, z: gk.argsort(gk.tile(x, (1, 5000))),
+        lambda x, z: gk.ndimage.gaussian_filter(gk.tile(x, (30, 2)), 2),
         lambda x, z: rng.poisson(x) + rng.standard_normal(x.shape, "float32"),
     ):
         try:
@@ -42,4 +44,4 @@ def test_nvrtc_compiles_each_kind_of_statement(variable, tmp_path):
     output = run_on_standin(CALLS, GK_NVRTC=folder, GK_CACHE_DIR=tmp_path)
     if output.startswith("NVRTC, which compiles gk's kernels, was not found"):
         pytest.skip(output)
-    assert output.count("could not load a kernel") == 10, output
+    assert output.count("could not load a kernel") == 12, output

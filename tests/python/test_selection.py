@@ -137,6 +137,46 @@ def test_long_rows_are_sorted_and_summed(device, shape, dtype):
         np.testing.assert_array_equal(a.cumsum(axis).get(), x.cumsum(axis), strict=True)
 
 
+@pytest.mark.specialised
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [
+        ((300_001,), "f"),
+        *(
+            pytest.param(*case, marks=pytest.mark.large)
+            for case in [((5, 400_000), "i"), ((3_000_000,), "I"), ((19_000_000,), "d"), ((19_000_000,), "q")]
+        ),
+    ],
+)
+def test_very_long_rows_are_sorted_stably_by_radix(gpu, shape, dtype):
+    rng = np.random.default_rng(0)
+    # Any bits at all, which for a real type gives NaNs of both signs. Each value comes many times.
+    values = np.frombuffer(rng.bytes(80_000), dtype)
+    x = rng.choice(np.concatenate([values, np.array([0.0, -0.0]).astype(dtype)]), shape)
+    a, order = gk.asarray(x), np.argsort(x, kind="stable")
+    assert "by radix" in gk.fuse(gk.sort).describe(a)
+    assert gk.sort(a).get().tobytes() == np.take_along_axis(x, order, -1).tobytes()
+    assert_same(gk.argsort(a), order)
+
+
+@pytest.mark.specialised
+@pytest.mark.parametrize("dtype", ["q", *(pytest.param(name, marks=pytest.mark.large) for name in "ifdFD")])
+def test_many_additions_to_few_places_are_made_in_shared_memory(gpu, dtype):
+    rng = np.random.default_rng(0)
+    most = 2**45 if dtype == "q" else 9
+    index, values = rng.integers(-50, 50, 30_001), rng.integers(-most, most, 30_001).astype(dtype)
+    values *= 1 + 2j if values.dtype.kind == "c" else 1
+
+    def added(np, index, values):
+        sums = np.ones(50, dtype)
+        np.add.at(sums, index, values)
+        return sums
+
+    fused, given = gk.fuse(added), (gk.numpy, gk.asarray(index), gk.asarray(values))
+    assert "in shared memory" in fused.describe(*given)
+    np.testing.assert_array_equal(fused(*given).get(), added(np, index, values), strict=True)
+
+
 def random_step(rng, shape):
     axis = rng.randrange(len(shape))
     n, before = shape[axis], (slice(None),) * axis

@@ -29,13 +29,42 @@ inline void* shared_memory() { return running->shared; }
 
 inline void block_barrier() { running->wait(standin::Barrier::block); }
 
+inline void warp_barrier() { block_barrier(); }
+
+/// Gives what `look` makes of the values of this thread's warp.
+template <class T, class Look>
+auto across_warp(T value, Look look) {
+  static T shown[1024];
+  shown[running->thread] = value;
+  warp_barrier();
+  const auto result = look(shown + running->thread / 32 * 32, running->thread % 32);
+  warp_barrier();
+  return result;
+}
+
+template <class T>
+T from_lane_below(T value, unsigned distance) {
+  return across_warp(
+      value, [=](const T* lanes, unsigned own) { return lanes[own < distance ? own : own - distance]; });
+}
+
+inline unsigned lanes_with(unsigned byte) {
+  return across_warp(byte, [=](const unsigned* lanes, unsigned /*own*/) {
+    unsigned same = 0;
+    for (unsigned lane = 0; lane < 32; ++lane) same |= (lanes[lane] == byte ? 1U : 0U) << lane;
+    return same;
+  });
+}
+
+inline unsigned count_bits(unsigned bits) { return __builtin_popcount(bits); }
+
 inline void await_earlier_kernels(bool /*overlaps*/) {}
 
 inline void pass_time(Int64 /*nanoseconds*/) {}
 
 inline bool is_last_block(unsigned* count) { return (*count = (*count + 1) % block_count()) == 0; }
 
-inline unsigned count_up(unsigned* count) { return (*count)++; }
+inline unsigned count_up(unsigned* count, unsigned amount = 1) { return (*count += amount) - amount; }
 
 inline void publish(unsigned* count) { ++*count; }
 

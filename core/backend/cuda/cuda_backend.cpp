@@ -85,6 +85,9 @@ class CudaBackend final : public Backend {
   [[nodiscard]] bool fuses() const override { return true; }
   [[nodiscard]] bool folds() const override { return library_.specialises(); }
 
+  /// The general kernel sorts positions by wide keys, and keeps them apart.
+  [[nodiscard]] int64_t least_sorting_bytes() const override { return library_.specialises() ? 0 : 40; }
+
   std::vector<Step> compile(const program::Statement& statement, const program::ArrayNames& names,
                             int /*threads*/) override {
     driver();
@@ -98,8 +101,13 @@ class CudaBackend final : public Backend {
     steps[0] = {nullptr, describe(statement, names), arrays_of(statement)};
     const program::Expression& expression = expression_in(statement);
     adopt(steps[0], Forms::make(device_, library_, has_same_bits(expression, library_),
-                                program::count_of(expression.shape),
-                                [&](Form form) { return launches_for(statement, form); }));
+                                program::count_of(expression.shape), [&](Form form) {
+                                  Launches launches = launches_for(statement, form);
+                                  if (!launches.method.empty())
+                                    steps[0].description.insert(steps[0].description.size() - 1,
+                                                                "; " + launches.method);
+                                  return launches;
+                                }));
     return steps;
   }
 

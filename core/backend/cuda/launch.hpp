@@ -43,6 +43,7 @@ struct Launches {
   int64_t scratch_bytes = 0;
   int64_t spare_bytes = 0;
   std::vector<Allocation> tables;  // That the launches point to.
+  std::string method;  // For the description, if it is not the usual one for its kind of statement.
 };
 
 /// Whether a launch should overlap the one before it. See kernels::await_earlier_kernels().

@@ -86,9 +86,9 @@ Overhead overhead_of(const Graph& graph, std::span<const Value> outputs, const p
   int64_t scratch = 0;
   for (Value value = 0; value < graph.size(); ++value) {
     // Sorting takes room for the keys again, and for two more of them and their positions if it gives those.
-    // The general kernels, which alone do not fold, sort positions in any case, and keep them apart.
     if (const Node& node = graph[value]; node.kind == Node::Kind::sort) {
-      const int64_t each = node.number == 1 ? 32 : (limits.fuses && !limits.folds ? 40 : size_of(node.dtype));
+      const int64_t each =
+          node.number == 1 ? 32 : std::max<int64_t>(limits.least_sorting_bytes, size_of(node.dtype));
       scratch = std::max(scratch, program::count_of(node.shape) * each);
     }
     if (graph[value].kind != Node::Kind::transform || program::count_of(graph[value].shape) == 0) continue;

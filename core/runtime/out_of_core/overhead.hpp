@@ -10,6 +10,7 @@ struct Limits {
   int64_t workspace = 0;
   bool fuses = true;
   bool folds = true;
+  int64_t least_sorting_bytes = 0;
 };
 
 /// In bytes. It errs on the high side.

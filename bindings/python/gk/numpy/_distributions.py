@@ -18,7 +18,8 @@ from gk._tracing import weak_value
 from gk.numpy._conversion import arrays, inexact
 
 _METHODS = {"lower": gk.floor, "higher": gk.ceil, "nearest": gk.round}
-# Threads that add to one place take turns. So few bins are kept in copies, with this many places in all.
+# Threads that add to one place take turns. So on the CPU few bins are kept in copies, with this many places
+# in all.
 _PLACES_TO_SHARE = 2**14
 _VALUES_PER_PLACE = 64
 
@@ -92,10 +93,10 @@ def nanmedian(
 
 def _tallied(bins: Any, weights: Any, length: int) -> Any:
     """A value whose bin is negative is left out."""
-    copies = max(1, min(_PLACES_TO_SHARE, bins.size // _VALUES_PER_PLACE) // max(length, 1))
-    copies = 2 ** (copies.bit_length() - 1)
+    room = min(_PLACES_TO_SHARE, bins.size // _VALUES_PER_PLACE) if bins.device.name == "cpu" else 0
+    copies = 2 ** (max(1, room // max(length, 1)).bit_length() - 1)
     places = bins
-    if copies > 1 or bins.device.name != "cpu":
+    if copies > 1:
         places = gk.where(bins < 0, -1, bins + (_creation.positions(bins.size) & (copies - 1)) * length)
     dtype = np.int64 if weak_value(weights) is not None else np.result_type(weights.dtype, np.int64)
     sums = _selection.scattered(gk.zeros(copies * length, dtype), places, weights, adds=True)
@@ -125,18 +126,18 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Any:
     return composed(_tallied, (x, amounts), max(minlength, int(x.max()) + 1 if x.size else 0))
 
 
-def _bins_of(x: Any, edges: Any, is_even: bool) -> Any:
+def _bins_of(x: Any, edges: Any, is_even: bool, dtype: type[np.integer[Any]]) -> Any:
     count = len(edges) - 1
     x = x.astype(gk.result_type(x, edges))
     if is_even:
         # Rounding may put a value one bin out, and the edges have the last word.
-        guess = gk.clip(((x - edges[0]) / (edges[-1] - edges[0]) * count).astype(np.int64), 0, count - 1)
+        guess = gk.clip(((x - edges[0]) / (edges[-1] - edges[0]) * count).astype(dtype), 0, count - 1)
         lower, upper = (
             _selection.gathered(ends, 0, guess, mode=_native.GK_PAD_EDGE) for ends in (edges, edges[1:])
         )
-        bins = guess - (x < lower).astype(np.int64) + (x >= upper)
+        bins = guess - (x < lower).astype(dtype) + (x >= upper)
     else:
-        bins = gk.searchsorted(edges, x, "right") - 1
+        bins = gk.searchsorted(edges, x, "right").astype(dtype) - 1
     return gk.where((x >= edges[0]) & (x <= edges[-1]), gk.minimum(bins, count - 1), -1)
 
 
@@ -162,12 +163,14 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None) -> Any:
 
 def _counted(weights: Any, *values_edges_and_evenness: Any) -> Any:
     *given, evenness = values_edges_and_evenness
-    places: Any = 0
-    shape = []
-    for x, edges, is_even in zip(given[: len(evenness)], given[len(evenness) :], evenness, strict=True):
-        bins = _bins_of(x.reshape(-1), edges, is_even)
-        places = gk.where((bins < 0) | (places < 0), -1, places * (len(edges) - 1) + bins)
-        shape.append(len(edges) - 1)
+    values, edges = given[: len(evenness)], given[len(evenness) :]
+    shape = [len(ends) - 1 for ends in edges]
+    dtype = np.int32 if math.prod(shape) < 2**30 else np.int64
+    places, *later = (
+        _bins_of(x.reshape(-1), *how, dtype) for x, *how in zip(values, edges, evenness, strict=True)
+    )
+    for bins, count in zip(later, shape[1:], strict=True):
+        places = gk.where((bins < 0) | (places < 0), -1, places * count + bins)
     return _tallied(places, weights, math.prod(shape)).reshape(shape)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import gk
 from gk import _creation, _elementwise, _manipulation, _native, _reductions, _selection, fft
 from gk._creation import array_like, asnumpy
+from gk._host import HostArray
 from gk._indexing import checked_axis
 from gk._programs import composed
 from gk._stencils import Table
@@ -76,6 +77,25 @@ def resample(x: Any, num: int, t: Any = None, axis: int = 0, window: Any = None,
     return result, t[0] + (t[1] - t[0]) * (n / num) * steps
 
 
+def _phases(spans: Any, starts: HostArray, weights: HostArray) -> Any:
+    """For each span and each row of the weights, their sum of products from that row's start on."""
+    reach, span = weights.shape[1], spans.shape[-1]
+    if span == reach:
+        return _reductions.sum(spans[..., None, :] * weights, -1)
+    if spans.device.name != "cpu" and 2 * span <= 3 * reach:
+        # With one window for all the rows this is a stencil, which a GPU reads once.
+        wide, used = np.zeros((len(starts), span), weights.dtype), np.zeros((len(starts), span), bool)
+        places = np.arange(len(starts))[:, None], starts[:, None] + np.arange(reach)
+        wide[places], used[places] = weights, True
+        return _reductions.sum(_elementwise.where(used, spans[..., None, :] * wide, 0), -1)
+    windows = _manipulation.sliding_window_view(spans, reach, -1)
+    chosen = _selection.gathered(windows, spans.ndim - 1, starts, mode=_native.GK_PAD_CONSTANT)
+    # With the spans last, each phase is a long run of evenly spaced reads.
+    return _manipulation.matrix_transpose(
+        _reductions.sum(_manipulation.moveaxis(chosen * weights, -2, -3), -1)
+    )
+
+
 def _polyphase(x: Any, cval: Any, table: Table, up: int, down: int, axis: int, padtype: str) -> Any:
     """Result b * up + r sums a window of `x` from b * down + starts[r] on, times row r of the taps."""
     x = _floating(_manipulation.moveaxis(x, axis, -1))
@@ -96,19 +116,12 @@ def _polyphase(x: Any, cval: Any, table: Table, up: int, down: int, axis: int, p
         padtype if background is None else "constant",
         constant_values=cval,
     )
-    windows = _manipulation.sliding_window_view(padded[..., int(starts[0]) :], reach, -1)
-    if up == 1:
-        chosen = windows[..., ::down, None, :][..., :blocks, :, :]
-    else:
-        spans = _manipulation.sliding_window_view(windows, span - reach + 1, -2)[..., ::down, :, :][
-            ..., :blocks, :, :
-        ]
-        spans = _manipulation.matrix_transpose(spans)
-        chosen = _selection.gathered(spans, x.ndim, starts - starts[0], mode=_native.GK_PAD_CONSTANT)
     weights = rows.astype(np.result_type(x.dtype, 1j) if rows.dtype.kind == "c" else np.finfo(x.dtype).dtype)
-    # With the blocks last, each phase is a long run of evenly spaced reads.
-    by_phase = _reductions.sum(_manipulation.moveaxis(chosen * weights, -2, -3), -1)
-    result = _manipulation.matrix_transpose(by_phase).reshape(*x.shape[:-1], blocks * up)[..., :count]
+    spans = _manipulation.sliding_window_view(padded[..., int(starts[0]) :], span, -1)[..., ::down, :][
+        ..., :blocks, :
+    ]
+    by_block = _phases(spans, starts - starts[0], weights)
+    result = by_block.reshape(*x.shape[:-1], blocks * up)[..., :count]
     return _manipulation.moveaxis(result if background is None else result + background, -1, axis)
 
 

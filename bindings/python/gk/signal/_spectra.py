@@ -135,10 +135,16 @@ def _arranged(x: Any, plan: _Segments, mode: str) -> Any:
     return gk.numpy.unwrap(spectra) if mode == "phase" else spectra
 
 
+def _times(hop_first_and_rate: Any, count: int) -> Any:
+    hop, first, fs = hop_first_and_rate
+    return (_creation.positions(count) * hop + first) / fs
+
+
 def _in_time(x: Any, plan: _Segments, mode: str, fs: float) -> tuple[Any, Any, Any]:
     result = _by_time(composed(_arranged, (x,), plan, mode), plan)
-    times = (np.arange(result.shape[-1]) * plan.hop + (0 if plan.boundary else plan.length / 2)) / fs
-    return _beside(result, plan.frequencies(fs)), _beside(result, times), result
+    # A long signal has many, so they are worked out where the result is.
+    numbers = _beside(result, np.array([plan.hop, 0 if plan.boundary else plan.length / 2, fs]))
+    return _beside(result, plan.frequencies(fs)), composed(_times, (numbers,), result.shape[-1]), result
 
 
 def stft(

@@ -118,8 +118,8 @@ class PassWriter {
                          const fft::Side& side) {
     const std::optional<DType> given = given_type(expression);
     const int width = width_of(expression, side);
-    lambdas_ +=
-        expression_source(name, expression, width, source_.words, &side == &pass_.output && pass_.folds());
+    lambdas_ += expression_source(name, expression, width, source_.words,
+                                  &side == &pass_.output && pass_.folds() ? Use::folds : Use::plain);
     for (const int array : arrays_of(expression)) source_.arrays.push_back(array);
     return concat(given ? concat(info(*given).kernel_type, ", ") : "", width);
   }

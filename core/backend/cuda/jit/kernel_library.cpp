@@ -1,5 +1,7 @@
 #include "core/backend/cuda/jit/kernel_library.hpp"
 
+#include <algorithm>
+
 #include "core/backend/cuda/jit/shipped_code.hpp"
 #include "core/platform/system.hpp"
 
@@ -51,6 +53,14 @@ std::string KernelLibrary::why_not_general() {
 
 bool KernelLibrary::shares_maths_library() const {
   return compiler().version() == shipped_code().nvrtc_version;
+}
+
+bool KernelLibrary::shares_common_maths() const {
+  // Their PTX for these has the same arithmetic. A version may be added once test_general_kernels.py has
+  // passed with it.
+  constexpr std::array<std::string_view, 7> kAlike{"12.9", "13.0", "13.1", "13.2", "13.3", "13.4", "13.5"};
+  return shares_maths_library() || (std::ranges::count(kAlike, compiler().version()) > 0 &&
+                                    std::ranges::count(kAlike, shipped_code().nvrtc_version) > 0);
 }
 
 std::shared_ptr<const Kernel> KernelLibrary::declare(const std::string& source, BlockShape shape) {

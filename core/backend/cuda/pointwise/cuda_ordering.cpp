@@ -26,6 +26,68 @@ void add_launch(Launches& launches, const Device& device, const ExpressionKernel
       arguments.overlaps != 0;
 }
 
+Words::Pointer at_member(std::size_t member, Words::Pointer place) {
+  return {member, place.array, place.offset};
+}
+
+/// A round of the radix sort takes about half as long again as one of the merge sort.
+bool suits_radix(const program::Sort& sort) {
+  const int64_t pieces = ceil_div(sort.length, int64_t{kThreads} * kernels::kSortedEach);
+  const auto merges = static_cast<int64_t>(std::bit_width(static_cast<std::uint64_t>(pieces - 1)));
+  return 2 * merges > 3 * size_of(sort.expression.dtype()) + 2;
+}
+
+Launches compile_radix_sort(const Device& device, KernelLibrary& library, const program::Sort& sort) {
+  using Arguments = kernels::RadixArguments;
+  using kernels::RadixPhase;
+  constexpr int kResident = 3;
+  const program::Expression& expression = sort.expression;
+  const int64_t count = program::count_of(expression.shape);
+  const int64_t rows = count / sort.length;
+  const int64_t key_bytes = size_of(expression.dtype());
+  const int64_t index_bytes = is_narrow(expression) ? 4 : 8;
+  const int64_t position_bytes = sort.gives_positions ? index_bytes : 0;
+  const int64_t tile = int64_t{kThreads} * kernels::keys_held(std::max(key_bytes, position_bytes));
+  const int64_t room = std::max<int64_t>(1, int64_t{kResident} * device.limits().multiprocessors / rows);
+  Arguments arguments{.length = sort.length, .part_length = round_up(ceil_div(sort.length, room), tile)};
+  arguments.parts = ceil_div(sort.length, arguments.part_length);
+  // RadixRound::Shared, with a little to spare.
+  const int64_t shared_bytes =
+      tile * (key_bytes + position_bytes) + kThreads * (2 * index_bytes + 4 * kThreads / fft::kWarp);
+  const std::string call =
+      concat("sort_by_byte<", value_type(expression.dtype()), index_bytes == 4 ? ", int, " : ", Int64, ",
+             sort.gives_positions, ", ", kThreads, ">");
+  const ExpressionKernel kernel = specialised_kernel(library, &expression, "radix_sort", "RadixArguments",
+                                                     call, static_cast<int>(shared_bytes), kResident);
+
+  // Rounds write to two sides in turn, and the last to side 0, for which the output has room.
+  Launches launches{.method = "by radix"};
+  const auto reserve = [&](int64_t bytes) {
+    int64_t& used = launches.scratch_bytes;
+    return Words::Pointer{0, Blank::kScratch,
+                          std::exchange(used, used + round_up(bytes, program::kBlockAlignment))};
+  };
+  const Words::Pointer output{0, sort.output};
+  const std::array keys{sort.gives_positions ? reserve(count * key_bytes) : output,
+                        reserve(count * key_bytes)};
+  const std::array positions{output, reserve(count * position_bytes)};
+  const Words::Pointer counts = reserve(rows * kThreads * (arguments.parts + 1) * index_bytes);
+  for (; arguments.byte < key_bytes; ++arguments.byte) {
+    const auto side = static_cast<std::size_t>(key_bytes - 1 - arguments.byte) % 2;
+    std::vector pointers{at_member(offsetof(Arguments, counts), counts),
+                         at_member(offsetof(Arguments, positions), positions.at(1 - side)),
+                         at_member(offsetof(Arguments, sorted_keys), keys.at(side)),
+                         at_member(offsetof(Arguments, sorted_positions), positions.at(side))};
+    if (arguments.byte > 0) pointers.push_back(at_member(offsetof(Arguments, keys), keys.at(1 - side)));
+    for (const RadixPhase phase : {RadixPhase::count, RadixPhase::add_up, RadixPhase::move}) {
+      arguments.phase = phase;
+      add_launch(launches, device, kernel, rows * (phase == RadixPhase::add_up ? kThreads : arguments.parts),
+                 arguments, pointers);
+    }
+  }
+  return launches;
+}
+
 }  // namespace
 
 Launches compile_scan(Device& device, KernelLibrary& library, const program::Scan& scan, Form form) {
@@ -50,7 +112,8 @@ Launches compile_scan(Device& device, KernelLibrary& library, const program::Sca
   arguments.parts = ceil_div(scan.length, arguments.part_length);
 
   const std::string call = concat("scan_rows<", fold_type(scan.reduction, type), ", ", value_type(type), ", ",
-                                  is_narrow(expression) ? "int" : "Int64", ", ", kThreads, ">");
+                                  is_narrow(expression) ? "int" : "Int64", ", ", kThreads, ", ",
+                                  scan.inner == 1 && arguments.lane_bits == bits_for(kThreads), ">");
   // The general kernel works on every integer as a wide one.
   const int64_t bytes =
       size_of(form == Form::general && program::kind_of(type) < program::kReal ? DType::int64 : type);
@@ -80,6 +143,7 @@ Launches compile_sort(Device& device, KernelLibrary& library, const program::Sor
   const program::Expression& expression = sort.expression;
   const int64_t count = program::count_of(expression.shape);
   const bool is_general = form == Form::general;
+  if (!is_general && suits_radix(sort)) return compile_radix_sort(device, library, sort);
   const bool has_positions = sort.gives_positions || is_general;
   const int64_t key_bytes = is_general ? 8 : size_of(expression.dtype());
   const int64_t index_bytes = is_narrow(expression) && !is_general ? 4 : 8;
@@ -116,14 +180,11 @@ Launches compile_sort(Device& device, KernelLibrary& library, const program::Sor
   const std::array positions{output, reserve(count * position_bytes)};
   const Words::Pointer splits = reserve(arguments.rows * pieces * index_bytes);
   const auto pointers_to = [&](std::size_t side) {
-    const auto as = [](std::size_t member, Words::Pointer place) {
-      return Words::Pointer{member, place.array, place.offset};
-    };
-    return std::array{as(offsetof(Arguments, keys), keys.at(1 - side)),
-                      as(offsetof(Arguments, positions), positions.at(1 - side)),
-                      as(offsetof(Arguments, sorted_keys), keys.at(side)),
-                      as(offsetof(Arguments, sorted_positions), positions.at(side)),
-                      as(offsetof(Arguments, splits), splits)};
+    return std::array{at_member(offsetof(Arguments, keys), keys.at(1 - side)),
+                      at_member(offsetof(Arguments, positions), positions.at(1 - side)),
+                      at_member(offsetof(Arguments, sorted_keys), keys.at(side)),
+                      at_member(offsetof(Arguments, sorted_positions), positions.at(side)),
+                      at_member(offsetof(Arguments, splits), splits)};
   };
 
   auto rounds = static_cast<std::size_t>(std::bit_width(static_cast<std::uint64_t>(pieces - 1)));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/backend/cuda/pointwise/cuda_stencil.hpp"
 #include "core/backend/cuda/pointwise/expression_code.hpp"
 #include "core/backend/cuda/pointwise/expression_source.hpp"
 #include "kernels/common/arguments.cuh"
@@ -48,17 +49,20 @@ std::optional<std::size_t> crossing_axis(const Expression& expression) {
 /// How many neighbours a thread takes as one, so that its loads and stores are as wide as they can be.
 int width_for(const Expression& expression) {
   constexpr int64_t kWidest = 16;
-  constexpr std::size_t kMostTerms = 24;
+  constexpr int64_t kMostOperations = 20;
   int64_t width = 4;
   for (const program::Access* access : expression.accesses()) {
-    if (access->array >= 0) width = std::min(width, kWidest / size_of(access->dtype));
+    if (access->array >= 0 && access->address.strides.back() != 0)
+      width = std::min(width, kWidest / size_of(access->dtype));
   }
   const auto is_whole = [&](const program::Access* access) {
     return access->array < 0 || (!access->is_shifted() && access->address.strides.back() == 0) ||
            moves_whole(*access, static_cast<int>(width));
   };
   const bool suits = program::count_of(expression.shape) >= kFewestWorthShaping &&
-                     expression.shape.back() % width == 0 && expression.terms.size() <= kMostTerms &&
+                     expression.shape.back() % width == 0 &&
+                     std::ranges::count(expression.terms, program::Term::Kind::operation,
+                                        &program::Term::kind) <= kMostOperations &&
                      std::ranges::all_of(expression.accesses(), is_whole);
   return suits ? static_cast<int>(width) : 1;
 }
@@ -111,6 +115,37 @@ std::string reduction_call(program::Reduction reduction, DType type) {
 
 constexpr int kReductionSharedBytes = kThreads * kStateBytes;
 
+/// For a scatter that adds many values to each of a few places.
+std::optional<Launches> compile_tally(const Device& device, KernelLibrary& library,
+                                      const Expression& expression) {
+  constexpr int64_t kMostBytes = 32 << 10;
+  constexpr int64_t kFewestForAPlace = 8;  // In each block.
+  constexpr int64_t kBlocksForEach = 8;
+  if (expression.scatter != program::Scatter::adds) return std::nullopt;
+  const program::Access& destination = *expression.destination;
+  const program::Interval range = range_of(destination.address, expression.shape);
+  const int batch = batch_for(expression);
+  const kernels::TallyArguments arguments{nullptr, program::count_of(expression.shape),
+                                          range.most - range.least + 1};
+  if (range.least != destination.address.offset || arguments.places > kMostBytes / size_of(destination.dtype))
+    return std::nullopt;
+  const int64_t blocks = std::min<int64_t>(
+      kBlocksForEach * device.limits().multiprocessors,
+      arguments.count / std::max<int64_t>(kFewestForAPlace * arguments.places, int64_t{kThreads} * batch));
+  if (blocks < 2) return std::nullopt;
+  Words words;
+  const std::string lambda = expression_source("expression", expression, 1, words, Use::tallies);
+  const std::string call = concat("tally_elements<", info(destination.dtype).kernel_type, ", ",
+                                  sizes(is_narrow(expression), batch));
+  const auto kernel =
+      library.declare(kernel_text("tally", words, "TallyArguments", lambda, call),
+                      {kThreads, static_cast<int>(arguments.places * size_of(destination.dtype))});
+  const Words::Pointer output{offsetof(kernels::TallyArguments, output), destination.array,
+                              range.least * size_of(destination.dtype)};
+  return Launches{.list = {words.launch(kernel, blocks, bytes_of(arguments), {&output, 1})},
+                  .method = "in shared memory first"};
+}
+
 }  // namespace
 
 Launches compile_map(Device& device, KernelLibrary& library, const program::Map& map, Form form) {
@@ -120,6 +155,8 @@ Launches compile_map(Device& device, KernelLibrary& library, const program::Map&
         general_kernel(device, library, map.expression, {kernels::general::Task::map});
     return {{words.launch(kernel, ceil_div(arguments.count, kThreads), bytes_of(arguments))}};
   }
+  if (std::optional<Launches> tally = compile_tally(device, library, map.expression))
+    return *std::move(tally);
   Expression expression = map.expression;
   const int width = width_for(expression);
   const int batch = width == 1 ? batch_for(expression) : 1;
@@ -150,13 +187,18 @@ Launches compile_map(Device& device, KernelLibrary& library, const program::Map&
 
 Launches compile_reduction(Device& device, KernelLibrary& library, const program::Reduce& reduce, Form form) {
   const Expression& expression = reduce.expression;
-  const kernels::ReduceArguments first = share_out(reduce.rows, reduce.length, reduce.rows_are_runs, true);
+  const std::optional<TiledStencil> stencil = tiled_stencil(reduce, device.limits());
+  if (stencil && form == Form::specialised) return compile_stencil(library, reduce, *stencil);
+  // The general form of a stencil joins in the same order.
+  const kernels::ReduceArguments first =
+      stencil ? kernels::ReduceArguments{nullptr, nullptr, reduce.rows, reduce.length, 1, 1}
+              : share_out(reduce.rows, reduce.length, reduce.rows_are_runs, true);
   if (form == Form::general) {
     const kernels::general::TaskChoice choice{
         .task = kernels::general::Task::reduce,
         .reduction = reduce.reduction,
         .stored = gives_positions(reduce.reduction) ? DType::int64 : expression.dtype(),
-        .batch = batch_for(expression)};
+        .batch = stencil ? 1 : batch_for(expression)};
     const auto [kernel, words] = general_kernel(device, library, expression, choice, kReductionSharedBytes);
     return fold_rows(device, kernel, words, first, std::nullopt, 0, reduce.output);
   }

@@ -42,6 +42,17 @@ bool is_approximate(Operation operation, DType operand) {
          operation == Operation::random_poisson;
 }
 
+/// Whether it needs only the functions that KernelLibrary::shares_common_maths() is about.
+bool is_common(Operation operation, DType operand) {
+  const auto is_among = [&](std::initializer_list<Operation> some) {
+    return std::ranges::count(some, operation) > 0;
+  };
+  return is_complex(operand) ? is_among({Operation::abs, Operation::sign, Operation::sqrt, Operation::exp})
+                             : is_among({Operation::exp, Operation::log, Operation::log1p, Operation::log2,
+                                         Operation::log10, Operation::sin, Operation::cos, Operation::tan,
+                                         Operation::hypot, Operation::random_poisson});
+}
+
 }  // namespace
 
 class ExpressionCode::Writer {
@@ -260,12 +271,15 @@ ExpressionKernel general_kernel(Device& device, KernelLibrary& library, const pr
 }
 
 bool has_same_bits(const program::Expression& expression, const KernelLibrary& library) {
+  const auto may_differ = [&](const program::Term& term) {
+    if (term.kind != program::Term::Kind::operation) return false;
+    const DType operand = expression.terms[term.operands.back()].dtype;
+    return is_approximate(term.operation, operand) &&
+           !(is_common(term.operation, operand) ? library.shares_common_maths()
+                                                : library.shares_maths_library());
+  };
   return library.specialising() == Specialising::background &&
-         (library.shares_maths_library() ||
-          std::ranges::none_of(expression.terms, [&](const program::Term& term) {
-            return term.kind == program::Term::Kind::operation &&
-                   is_approximate(term.operation, expression.terms[term.operands.back()].dtype);
-          }));
+         std::ranges::none_of(expression.terms, may_differ);
 }
 
 }  // namespace gk::cuda

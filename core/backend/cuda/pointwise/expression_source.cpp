@@ -18,19 +18,51 @@ std::array<int64_t, 3> division_by(int64_t divisor) {
   return {divisor, (int64_t{1} << (32 + shift)) / divisor + 1, shift};
 }
 
+std::string axes_of(const Affine& index) {
+  std::uint64_t axes = 0;
+  for (std::size_t axis = 0; axis < index.strides.size(); ++axis)
+    axes |= std::uint64_t{index.strides[axis] != 0} << axis;
+  return concat(axes);
+}
+
+std::string moves_of(const Access& access) {
+  std::vector<std::string> axes{axes_of(access.address)};
+  for (const program::Guard& guard : access.guards) axes.push_back(axes_of(guard.index));
+  return concat("Moves<", join(axes), ">");
+}
+
+bool has_narrow_indices(const Expression& expression) {
+  const auto fits = [&](const Affine& index) {
+    const program::Interval range = range_of(index, expression.shape);
+    return range.least > -kLargestNarrow && range.most < kLargestNarrow;
+  };
+  for (const Access* access : expression.accesses()) {
+    if (!fits(access->address)) return false;
+    for (const program::Guard& guard : access->guards) {
+      if (!fits(guard.index) || guard.limit >= kLargestNarrow) return false;
+    }
+  }
+  // A position works with up to twice its period, which is twice its extent.
+  const auto is_far = [](const Term& term) {
+    return std::max(2 * term.extent, term.rule.repeats) >= kLargestNarrow;
+  };
+  return std::ranges::none_of(expression.terms, is_far);
+}
+
 class ExpressionWriter {
  public:
-  ExpressionWriter(Expression expression, int width, Words& words, bool folds)
-      : expression_(std::move(expression)), width_(width), words_(words), folds_(folds) {}
+  ExpressionWriter(Expression expression, int width, Words& words, Use use)
+      : expression_(std::move(expression)), width_(width), words_(words), use_(use) {}
 
   std::string write(std::string_view name) {
     Extents divisions;
-    for (std::size_t axis = expression_.shape.size() - 1; axis > 0; --axis) {
+    for (std::size_t axis = expression_.shape.size() - 1; axis > 0 && use_ != Use::by_coordinates; --axis) {
       for (const int64_t word : division_by(expression_.shape[axis])) divisions.push_back(word);
     }
-    head_ =
-        concat("    const Cursor<", is_narrow(expression_) ? "int" : "Int64", ", ", expression_.shape.size(),
-               ", ", width_, "> at(", pointer(words_.add(divisions)), ", element, presence);\n");
+    const bool narrow =
+        use_ == Use::by_coordinates ? has_narrow_indices(expression_) : is_narrow(expression_);
+    head_ = concat("    const Cursor<", narrow ? "int" : "Int64", ", ", expression_.shape.size(), ", ",
+                   width_, "> at(", pointer(words_.add(divisions)), ", element, presence);\n");
     for (std::size_t i = 0; i < expression_.terms.size(); ++i) {
       const Term& term = expression_.terms[i];
       const std::string value = value_of(term, i);
@@ -53,7 +85,7 @@ class ExpressionWriter {
   static std::string pointer(std::size_t word) { return concat("arguments.words + ", word); }
 
   [[nodiscard]] std::string form_of(const Access& access) const {
-    return concat(access.guards.size(), ", ", moves_whole(access, width_));
+    return concat(moves_of(access), ", ", moves_whole(access, width_));
   }
 
   std::size_t add_index(const Affine& index) {
@@ -102,7 +134,7 @@ class ExpressionWriter {
 
   std::string index_of(const Affine& index) {
     const std::string words = pointer(add_index(index));
-    return concat("(at.index(", words, ", i) + ", shift_of(index), ")");
+    return concat("(at.index(", axes_of(index), ", ", words, ", i) + ", shift_of(index), ")");
   }
 
   std::string position_of(const Term& term, const std::vector<std::string>& operands) {
@@ -125,16 +157,17 @@ class ExpressionWriter {
     head_ += concat("    Pack<", stored, ", ", width_, "> ", name, ";\n");
     loop_ += concat("      ", name, ".values[i] = convert<", stored, ">(t", term, ");\n");
     if (destination == nullptr) return;
-    const std::size_t guards = destination->guards.size();
-    if (folds_) {
+    const std::string moves = moves_of(*destination);
+    if (use_ == Use::folds) {
       const std::string words = pointer(add_index(destination->address));
       add_guards(*destination);
-      loop_ += concat("      at.template fold<Fold, ", guards, ">(state, t", term, ", ",
+      loop_ += concat("      at.template fold<Fold, ", moves, ">(state, t", term, ", ",
                       one_element(words, *destination), ");\n");
     } else if (const bool adds = expression_.scatter == program::Scatter::adds;
                adds || destination->is_shifted()) {
-      loop_ += concat("      at.template ", adds ? "add_one<" : "write_one<", guards, ">(", name,
-                      ".values[i], ", one_element(add_access(*destination), *destination), ");\n");
+      const char* const verb = use_ == Use::tallies ? "tally" : (adds ? "add" : "write");
+      loop_ += concat("      at.template ", verb, "_one<", moves, ">(", name, ".values[i], ",
+                      one_element(add_access(*destination), *destination), ");\n");
     } else {
       tail_ += concat("    at.template write<", form_of(*destination), ">(", add_access(*destination), ", ",
                       name, ");\n");
@@ -148,7 +181,7 @@ class ExpressionWriter {
     switch (term.kind) {
       case Term::Kind::read:
         if (term.access.is_shifted()) {
-          return concat("at.template read_one<", stored, ", ", term.access.guards.size(), ">(",
+          return concat("at.template read_one<", stored, ", ", moves_of(term.access), ">(",
                         one_element(add_access(term.access), term.access), ")");
         }
         head_ += concat("    const auto r", number, " = at.template read<", stored, ", ",
@@ -162,7 +195,7 @@ class ExpressionWriter {
       case Term::Kind::given: return "given.values[i]";
       case Term::Kind::mask: {
         const std::string guards = add_guards(term.access);
-        return concat("op::where(at.template inside<", term.access.guards.size(), ">(", guards, ", i",
+        return concat("op::where(at.template inside<", moves_of(term.access), ">(", guards, ", i",
                       shifts_of(term.access.guards), "), ", operands[0], ", {})");
       }
       case Term::Kind::cast: return operands[0];
@@ -173,7 +206,7 @@ class ExpressionWriter {
   Expression expression_;
   int width_;
   Words& words_;
-  bool folds_;
+  Use use_;
   std::string head_;
   std::string loop_;  // What is done for each element of a pack.
   std::string tail_;
@@ -197,48 +230,35 @@ bool moves_whole(const Access& access, int width) {
 }
 
 bool is_narrow(const Expression& expression) {
-  // Half of the range, which leaves room for a loop's last step and for offsets that are kept apart.
-  constexpr int64_t kLargest = int64_t{1} << 30;
-  const auto fits = [&](const Affine& index) {
-    const program::Interval range = range_of(index, expression.shape);
-    return range.least > -kLargest && range.most < kLargest;
-  };
-  for (const Access* access : expression.accesses()) {
-    if (!fits(access->address)) return false;
-    for (const program::Guard& guard : access->guards) {
-      if (!fits(guard.index) || guard.limit >= kLargest) return false;
-    }
-  }
-  // A position works with up to twice its period, which is twice its extent.
-  const auto is_far = [](const Term& term) {
-    return std::max(2 * term.extent, term.rule.repeats) >= kLargest;
-  };
-  return program::count_of(expression.shape) <= kLargest && std::ranges::none_of(expression.terms, is_far);
+  return program::count_of(expression.shape) <= kLargestNarrow && has_narrow_indices(expression);
 }
 
 std::string_view value_type(DType type) { return type == DType::boolean ? "bool" : info(type).kernel_type; }
 
 std::string expression_source(std::string_view name, const Expression& expression, int width, Words& words,
-                              bool folds) {
+                              Use use) {
   // An expression may need no word, and its text must still find the array.
   if (words.add({}) == 0) words.add(Extents(1));
-  return ExpressionWriter(expression.simplified(), width, words, folds).write(name);
+  return ExpressionWriter(use == Use::by_coordinates ? expression : expression.simplified(), width, words,
+                          use)
+      .write(name);
 }
 
 std::string kernel_text(std::string_view header, const Words& words, std::string_view rest,
-                        std::string_view lambda, std::string_view call) {
+                        std::string_view lambda, std::string_view call, int resident) {
   return concat("#include \"kernels/pointwise/", header, ".cuh\"\nusing namespace gk::kernels;\n",
-                words.declaration(rest), "GK_KERNEL(", kThreads, ", 1, Arguments) {\n", lambda, "  ", call,
-                "(arguments, expression);\n}\n");
+                words.declaration(rest), "GK_KERNEL(", kThreads, ", ", resident, ", Arguments) {\n", lambda,
+                "  ", call, "(arguments, expression);\n}\n");
 }
 
 ExpressionKernel specialised_kernel(KernelLibrary& library, const program::Expression* expression,
                                     std::string_view header, std::string_view rest, std::string_view call,
-                                    int shared_bytes) {
+                                    int shared_bytes, int resident) {
   Words words;
   const std::string lambda = expression != nullptr ? expression_source("expression", *expression, 1, words)
                                                    : "  const Nothing expression{};\n";
-  return {library.declare(kernel_text(header, words, rest, lambda, call), {kThreads, shared_bytes}), words};
+  return {library.declare(kernel_text(header, words, rest, lambda, call, resident), {kThreads, shared_bytes}),
+          words};
 }
 
 std::string fold_type(program::Reduction reduction, DType type) {
