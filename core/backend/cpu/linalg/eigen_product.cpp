@@ -1,5 +1,6 @@
 // Compiled once for each instruction set, with Eigen's namespace renamed so that the copies stay apart.
 #include <Eigen/Core>
+#include <vector>
 
 #include "core/backend/cpu/linalg/eigen.hpp"
 
@@ -30,15 +31,15 @@ void accumulate(const linalg::Product& p, T factor) {
 template <class T, int Order>
 void accumulate_vector(Index rows, Index depth, const linalg::Operand& matrix, std::byte* x, Index x_stride,
                        std::byte* y, Index y_stride, T factor) {
-  using Vector = Eigen::Matrix<T, Dynamic, 1>;
-  using Strided = Eigen::Map<Vector, 0, Eigen::InnerStride<>>;
-  using Matrix = Eigen::Map<const Eigen::Matrix<T, Dynamic, Dynamic, Order>, 0, Eigen::OuterStride<>>;
-  const Vector input = factor * Strided(reinterpret_cast<T*>(x), depth, Eigen::InnerStride<>(x_stride));
-  Vector output = Vector::Zero(rows);
-  output.noalias() +=
-      Matrix(reinterpret_cast<T*>(matrix.data), rows, depth, Eigen::OuterStride<>(matrix.line_stride)) *
-      input;
-  Strided(reinterpret_cast<T*>(y), rows, Eigen::InnerStride<>(y_stride)) += output;
+  using MatrixMapper = internal::const_blas_data_mapper<T, Index, Order>;
+  using VectorMapper = internal::const_blas_data_mapper<T, Index, Order == RowMajor ? ColMajor : RowMajor>;
+  std::vector<T> input(depth);
+  std::vector<T> output(rows);
+  for (Index k = 0; k < depth; ++k) input[k] = reinterpret_cast<const T*>(x)[k * x_stride];
+  internal::general_matrix_vector_product<Index, T, MatrixMapper, Order, false, T, VectorMapper, false>::run(
+      rows, depth, MatrixMapper(reinterpret_cast<const T*>(matrix.data), matrix.line_stride),
+      VectorMapper(input.data(), 1), output.data(), 1, factor);
+  for (Index i = 0; i < rows; ++i) reinterpret_cast<T*>(y)[i * y_stride] += output[i];
 }
 
 }  // namespace
