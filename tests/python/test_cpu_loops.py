@@ -202,6 +202,27 @@ def test_one_index_outside_among_many_is_an_error():
             gk.asarray(x)[gk.asarray(places)]
 
 
+@pytest.mark.parametrize("width", [600, 1024, 2500])
+def test_long_rows_that_share_their_positions(width):
+    x = np.random.default_rng(0).random((3, 4, width), np.float32)
+    on = gk.asarray(x)
+    for shift, axis in [(3, 2), (-700, 2), (1, 1), ((1, 5), (0, 2))]:
+        np.testing.assert_array_equal(gk.roll(on, shift, axis).get(), np.roll(x, shift, axis))
+    widths = [(0, 0), (0, 0), (9, 30)]
+    np.testing.assert_array_equal(xp.pad(on, widths, "reflect").get(), np.pad(x, widths, "reflect"))
+
+
+def test_places_in_an_array_too_large_for_the_cache():
+    rng = np.random.default_rng(0)
+    places, values = rng.integers(0, 300_000, 5000), rng.random(300_000)
+    np.testing.assert_array_equal(xp.bincount(places).get(), np.bincount(places))
+    np.testing.assert_array_equal(xp.take(values, places).get(), values[places])
+    # A few values have no bin, so only some blocks can do without their guards.
+    places[::1500] = -5
+    edges = np.arange(300_001)
+    np.testing.assert_array_equal(xp.histogram(places, edges)[0].get(), np.histogram(places, edges)[0])
+
+
 def test_the_loops_without_avx2_pass_the_same_tests():
     code = f"raise SystemExit(__import__('pytest').main([{__file__!r}, '-q', '-k', 'not without_avx2']))"
     assert " passed" in run_python(code, GK_CPU_ISA="baseline")

@@ -100,6 +100,7 @@ Interpreter::Interpreter(const program::Expression& expression, std::span<std::b
     if (is_position) {
       columns_.resize(i + 1, width_);
       width_ += 2;
+      rows_are_alike_ = rows_are_alike_ && is_alike_in_rows(term);
     } else if (term.kind == Term::Kind::cast || term.kind == Term::Kind::operation) {
       const DType from = expression.terms[term.operands.back()].dtype;
       terms_[i].loop =
@@ -143,17 +144,31 @@ bool Interpreter::has_varying_offsets(const Term& position) const {
          terms_[position.operands[0]].copies == 0;
 }
 
-void Interpreter::find_rows(int64_t first, int64_t count) {
+bool Interpreter::is_alike_in_rows(const Term& position) const {
+  const auto& strides = position.access.address.strides;
+  return !has_varying_offsets(position) &&
+         std::all_of(strides.begin(), strides.end() - 1, [](int64_t s) { return s == 0; });
+}
+
+bool Interpreter::find_rows(int64_t first, int64_t count) {
+  const bool is_as_long = std::exchange(count_, count) == count;
   const Extents& shape = expression_.shape;
   const std::size_t last = shape.size() - 1;
   if (width_ == 1 && !rows_.empty()) {
     rows_[0].count = count;
     coordinates_[0] = first;
-    return;
+    return false;
   }
   std::array<int64_t, kMaxRank> place;
   for (std::size_t axis = last; axis > 0; first /= shape[axis--]) place[axis] = first % shape[axis];
   place[0] = first;
+  if (rows_are_alike_ && is_as_long && !rows_.empty() && place[last] == coordinates_[last] &&
+      place[last] + count <= shape[last]) {
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      for (std::size_t axis = 0; axis < last; ++axis) coordinates_[row * width_ + axis] = place[axis];
+    }
+    return true;
+  }
   rows_.clear();
   coordinates_.clear();
   for (int64_t start = 0; start < count; start += rows_.back().count) {
@@ -163,9 +178,10 @@ void Interpreter::find_rows(int64_t first, int64_t count) {
     place[last] = 0;
     for (std::size_t axis = last; axis-- > 0 && ++place[axis] == shape[axis];) place[axis] = 0;
   }
+  return false;
 }
 
-int64_t Interpreter::at_start(const program::Affine& index, std::size_t row) const {
+inline int64_t Interpreter::at_start(const program::Affine& index, std::size_t row) const {
   const int64_t* const numbers = &coordinates_[row * width_];
   int64_t sum = index.offset;
   for (std::size_t axis = 0; axis < index.strides.size(); ++axis) sum += numbers[axis] * index.strides[axis];
@@ -173,7 +189,7 @@ int64_t Interpreter::at_start(const program::Affine& index, std::size_t row) con
   return sum;
 }
 
-int64_t Interpreter::step_of(const program::Affine& index, std::size_t row) const {
+inline int64_t Interpreter::step_of(const program::Affine& index, std::size_t row) const {
   int64_t sum = index.strides.back();
   for (const program::Shift& shift : index.shifts)
     sum += coordinates_[row * width_ + columns_[shift.term] + 1] * shift.weight;
@@ -287,15 +303,47 @@ void Interpreter::follow_loosely(std::size_t number, int64_t* places) const {
   }
 }
 
+bool Interpreter::ranges_widely(const Access& access) const {
+  constexpr double kCachedBytes = 1 << 20;
+  return std::ranges::any_of(access.address.shifts, [&](const program::Shift& shift) {
+    const auto extent = static_cast<double>(expression_.terms[shift.term].extent);
+    return values_[shift.term] != nullptr &&
+           extent * std::abs(static_cast<double>(shift.weight)) * static_cast<double>(size_of(access.dtype)) >
+               kCachedBytes;
+  });
+}
+
+bool Interpreter::guards_hold(const Access& access, int64_t* spare) const {
+  bool strays = false;
+  for (const program::Guard& guard : access.guards) {
+    const Indices tested = indices_of(guard.index, spare);
+    loops_.check(tested.values, tested.offset, guard.limit, count_, &strays);
+  }
+  return !strays;
+}
+
 template <class Visit>
 void Interpreter::each_element(const Access& access, Visit visit) const {
   const int64_t count = count_;
   // An expression with a position has no longer blocks.
   std::array<std::array<int64_t, kBlock>, 3> spare;
   const Indices addresses = indices_of(access.address, spare[0].data());
-  if (access.guards.empty()) {
+  // A processor looks too few instructions ahead to have many scattered elements on their way at once.
+  constexpr int64_t kAhead = 32;
+  const int64_t prefetched = ranges_widely(access) ? count - kAhead : 0;
+  const auto array = reinterpret_cast<std::uintptr_t>(arrays_[access.array]);
+  const std::uintptr_t bytes = size_of(access.dtype);
+  // Waiting for memory is worth a look beforehand, since a loop without guards has more elements on their
+  // way.
+  if (access.guards.empty() || (prefetched > 0 && guards_hold(access, spare[1].data()))) {
+    int64_t i = 0;
+    for (; i < prefetched; ++i) {
+      const std::uintptr_t ahead = addresses.values[i + kAhead];
+      __builtin_prefetch(reinterpret_cast<const void*>(array + (ahead + addresses.offset) * bytes));
+      visit(i, addresses.values[i] + addresses.offset, true);
+    }
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < count; ++i) visit(i, addresses.values[i] + addresses.offset, true);
+    for (; i < count; ++i) visit(i, addresses.values[i] + addresses.offset, true);
     return;
   }
   // The first guard's index is put outside its limit wherever another guard fails.
@@ -457,11 +505,12 @@ std::byte* Interpreter::place_in_destination() const {
 }
 
 const void* Interpreter::evaluate(int64_t first, int64_t count) {
-  find_rows(first, count_ = count);
+  const bool are_followed = find_rows(first, count);
   bool is_written = false;
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const Term& term = expression_.terms[i];
     if (terms_[i].is_uniform && count <= longest_) continue;
+    if (are_followed && term.kind == Term::Kind::position) continue;
     std::byte* const direct = i + 1 == values_.size() ? place_in_destination() : nullptr;
     std::byte* const block = direct != nullptr ? direct : memory_.get() + terms_[i].offset;
     if (term.kind != Term::Kind::position) {

@@ -44,7 +44,11 @@ class Interpreter {
   [[nodiscard]] bool is_uniform(const program::Term& term) const;
   [[nodiscard]] bool has_varying_offsets(const program::Term& position) const;
 
-  void find_rows(int64_t first, int64_t count);
+  /// Whether a position is the same for each index of all axes but the last.
+  [[nodiscard]] bool is_alike_in_rows(const program::Term& position) const;
+
+  /// True if it could move the last block's rows, whose positions are then followed already.
+  bool find_rows(int64_t first, int64_t count);
   [[nodiscard]] int64_t at_start(const program::Affine& index, std::size_t row) const;
   [[nodiscard]] int64_t step_of(const program::Affine& index, std::size_t row) const;
 
@@ -67,6 +71,12 @@ class Interpreter {
 
   /// As spell_out, but a position that is the whole of the index is used where it lies.
   Indices indices_of(const program::Affine& index, int64_t* spare) const;
+
+  /// Whether its loose positions range over more than the caches near a core hold.
+  [[nodiscard]] bool ranges_widely(const program::Access& access) const;
+
+  /// Whether they do for each element of the block.
+  bool guards_hold(const program::Access& access, int64_t* spare) const;
 
   /// Calls `visit(i, address, holds)` for each element of the block, where `holds` says whether the guards
   /// do.
@@ -101,8 +111,9 @@ class Interpreter {
   std::vector<Prepared> terms_;
   Allocation memory_;
   std::vector<const std::byte*> values_;
-  int64_t count_ = 0;    // Of the block.
-  int64_t longest_ = 0;  // Of the blocks so far.
+  int64_t count_ = 0;           // Of the block.
+  int64_t longest_ = 0;         // Of the blocks so far.
+  bool rows_are_alike_ = true;  // As to all their positions.
   std::vector<Row> rows_;
   // For each row, `width_` numbers: the coordinates of its start, and each position's first value and step.
   Extents coordinates_;

@@ -186,6 +186,14 @@ void place(int64_t first, int64_t step, const int64_t* offsets, int64_t turn, in
   if (signs < 0) *strays = true;
 }
 
+void check(const int64_t* values, int64_t offset, int64_t extent, int64_t count, bool* strays) {
+  namespace op = kernels::op;
+  int64_t signs = 0;
+  for (int64_t i = 0; i < count; ++i)
+    signs |= op::add(values[i], offset) | op::subtract(extent - 1, op::add(values[i], offset));
+  if (signs < 0) *strays = true;
+}
+
 }  // namespace
 
 TermLoop operation_loop(Operation operation, DType operands) {
@@ -233,7 +241,8 @@ TermLoop cast_loop(DType from, DType to) {
 
 const BlockLoops& block_loops() {
   static const BlockLoops loops{widest<&fill>(),     widest<&pack>(),          widest<&copy_truths>(),
-                                widest<&count_up>(), widest<&add_multiples>(), widest<&place>()};
+                                widest<&count_up>(), widest<&add_multiples>(), widest<&place>(),
+                                widest<&check>()};
   return loops;
 }
 

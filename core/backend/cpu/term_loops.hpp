@@ -28,6 +28,8 @@ struct BlockLoops {
   /// is then outside an axis of `extent` values.
   void (*place)(int64_t first, int64_t step, const int64_t* offsets, int64_t turn, int64_t extent,
                 int64_t* to, int64_t count, bool* strays);
+  /// Sets `*strays` if any of `values`, plus `offset`, is outside an axis of `extent` values.
+  void (*check)(const int64_t* values, int64_t offset, int64_t extent, int64_t count, bool* strays);
 };
 
 const BlockLoops& block_loops();
