@@ -2,9 +2,10 @@
  *
  *   gk_benchmark_fftw LIBGK_FFTW3 [THREADS [CASE...]]
  *
- * A case is a precision (f or d), a kind (c complex, r real-to-complex, i its inverse, e DCT-II, h
- * half-complex) and a shape, as in fc256x256x256. FFTW's plans are measured. It fails only if the results
- * differ. */
+ * A case is a precision (f or d), a kind and a shape, as in fc256x256x256. The kinds are c complex, r
+ * real-to-complex, h half-complex, e DCT-II and s DST-II, whose inverses are b, i, H, E and S; t Hartley; and
+ * o and q for DCT-I and DCT-IV, with O and Q for the DSTs. FFTW's plans are measured. It fails only if the
+ * results differ. */
 #include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
@@ -12,7 +13,10 @@
 #include <string.h>
 #include <time.h>
 
-enum { kMeasure = 0, kPreserveInput = 16, kRedft10 = 5, kR2hc = 0, kRounds = 7 };
+enum { kMeasure = 0, kPreserveInput = 16, kRounds = 40 };
+
+/* In the order of fftw_r2r_kind. */
+static const char kRealToReal[] = "hHtoEeqOSsQ";
 
 typedef struct {
   char precision, kind;
@@ -44,15 +48,16 @@ static void* plan(void* library, const Case* c, int threads, void* in, void* out
   typedef void* (*Real)(int, const int*, void*, void*, unsigned);
   typedef void* (*Complex)(int, const int*, void*, void*, int, unsigned);
   typedef void* (*RealToReal)(int, const int*, void*, void*, const int*, unsigned);
-  const int kind = c->kind == 'e' ? kRedft10 : kR2hc;
+  const int kind = (int)strcspn(kRealToReal, (char[]){c->kind, 0});
   const int kinds[] = {kind, kind, kind};
   ((int (*)(void))find(library, c, "init_threads"))();
   ((void (*)(int))find(library, c, "plan_with_nthreads"))(threads);
   switch (c->kind) {
     case 'c': return ((Complex)find(library, c, "plan_dft"))(c->rank, c->n, in, out, -1, kMeasure);
+    case 'b': return ((Complex)find(library, c, "plan_dft"))(c->rank, c->n, in, out, 1, kMeasure);
     case 'r': return ((Real)find(library, c, "plan_dft_r2c"))(c->rank, c->n, in, out, kMeasure);
     case 'i': return ((Real)find(library, c, "plan_dft_c2r"))(c->rank, c->n, in, out, kPreserveInput);
-    default: return ((RealToReal)find(library, c, "plan_r2r"))(c->rank, c->n, in, out, kinds, kMeasure);
+    default: return ((RealToReal)find(library, c, "plan_r2r"))(c->rank, c->n, in, out, kinds, kPreserveInput);
   }
 }
 
@@ -60,7 +65,7 @@ static double at(const Case* c, const void* array, size_t i) {
   return c->precision == 'f' ? ((const float*)array)[i] : ((const double*)array)[i];
 }
 
-/* The best of several rounds, taken in turn, of about two milliseconds each. */
+/* The best of several rounds, taken in turn, of about half a millisecond each. */
 static int compare(const char* name, void* ours, int threads) {
   Case c = {name[0], name[1], 0, {0}, 2};
   c.rank = sscanf(name + 2, "%dx%dx%d", &c.n[0], &c.n[1], &c.n[2]);
@@ -78,7 +83,7 @@ static int compare(const char* name, void* ours, int threads) {
     if (c.precision != 'f') ((double*)in)[i] = value;
   }
   memset(out, 0, bytes);
-  const size_t calls = 1 + 1000000 / c.reals;
+  const size_t calls = 1 + 400000 / c.reals;
   double best[] = {INFINITY, INFINITY};
   for (int turn = 0; turn < 2 * kRounds; ++turn) {
     void (*execute)(void*) = (void (*)(void*))find(libraries[turn % 2], &c, "execute");
@@ -107,8 +112,10 @@ static int compare(const char* name, void* ours, int threads) {
 
 int main(int count, char** arguments) {
   static const char* const kShapes[] = {
-      "c64",      "c100", "c127", "c128", "c143",  "c256", "c1000", "c1009", "c1024", "c4096",  "c65536",
-      "c1048576", "r64",  "r99",  "r256", "r4096", "e64",  "e4096", "h64",   "h256",  "c64x64", "r512x512"};
+      "c8",       "c64",       "c80",   "c100",  "c127",  "c128",   "c143",     "c256",
+      "c512",     "c1000",     "c1009", "c1024", "c4096", "c65536", "c1048576", "c8x8",
+      "c64x64",   "c16x16x16", "r16",   "r64",   "r99",   "r256",   "r4096",    "r8x8",
+      "r512x512", "e64",       "e4096", "e8x8",  "h64",   "h65",    "h256",     "h8x8"};
   if (count < 2) return fputs("usage: gk_benchmark_fftw LIBGK_FFTW3 [THREADS [CASE...]]\n", stderr) >= 0;
   void* ours = load(arguments[1]);
   const int threads = count > 2 ? atoi(arguments[2]) : 1;

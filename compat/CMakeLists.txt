@@ -34,4 +34,4 @@ endfunction()
 
 gk_compat_library(cufft "cuFFT's interface" "cufft*" cufft/interface.cpp cufft/plan.cpp)
 gk_compat_library(fftw3 "FFTW 3's interface" "fftw_*; fftwf_*; dfftw_*; sfftw_*"
-                  fftw/interface.cpp fftw/plan.cpp fftw/real_to_real.cpp fftw/short_line.cpp fftw/wisdom.cpp)
+                  fftw/interface.cpp fftw/plan.cpp fftw/real_to_real.cpp fftw/small_transform.cpp fftw/wisdom.cpp)

@@ -8,7 +8,7 @@ add_custom_command(
 
 # Left out are the sources that are compiled with options of their own, below, and those of the bridge.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "lane_kernels|/eigen_|_processes")
+list(FILTER sources EXCLUDE REGEX "lane_kernels|sweep_kernels|/eigen_|_processes")
 if(WIN32)
   list(FILTER sources EXCLUDE REGEX platform/posix)
 else()
@@ -37,6 +37,10 @@ set_source_files_properties(backend/cpu/cpu_resampler.cpp
 
 function(gk_add_lane_kernels name symbol bytes)
   add_library(gk_lanes_${name} OBJECT backend/cpu/lane_kernels.cpp)
+  if(bytes LESS_EQUAL 32)
+    target_sources(gk_lanes_${name} PRIVATE backend/cpu/sweep_kernels.cpp)
+    target_compile_definitions(gk_lanes_${name} PRIVATE GK_SWEEP_SET=${symbol}Sweeps)
+  endif()
   target_include_directories(gk_lanes_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(gk_lanes_${name} PRIVATE
     GK_VECTOR_BYTES=${bytes} GK_INSTRUCTION_SET=${symbol} GK_INSTRUCTION_SET_NAME="${name}")

@@ -122,7 +122,7 @@ Plan::Plan(const Request& request, Dimensions axes, Dimensions batch)
       problem_(problem_of(request, std::move(axes), std::move(batch))),
       transform_(transform_in(default_context())),
       own_{request.arrays},
-      short_line_(ShortLine::make(default_context(), problem_, kinds_)) {
+      small_(SmallTransform::make(default_context(), problem_, kinds_)) {
   // A plan for new arrays alone may be made without any.
   const auto is_given = [&](int i) { return own_.addresses[i] != nullptr; };
   if (is_given(0) && is_given(2)) own_.buffers = transform_.wrap(own_.addresses, GK_MEMORY_HOST);
@@ -137,13 +137,13 @@ void Plan::abandon_stranger() noexcept {
 }
 
 inline void Plan::run(const Addresses& addresses) {
-  if (!short_line_ && !own_.buffers.empty() && (&addresses == &own_.addresses || addresses == own_.addresses))
+  if (!small_ && !own_.buffers.empty() && addresses == own_.addresses)
     return transform_.execute(own_.buffers);
   if (is_recent_taken_.test_and_set(std::memory_order_acquire))
     return transform_.execute(transform_.wrap(addresses, GK_MEMORY_HOST));
   const auto give_back = [](std::atomic_flag* flag) { flag->clear(std::memory_order_release); };
   const std::unique_ptr<std::atomic_flag, decltype(give_back)> taken(&is_recent_taken_, give_back);
-  if (short_line_) return short_line_->execute(addresses);
+  if (small_) return small_->execute(addresses);
   auto* found = std::ranges::find(recent_, addresses, &Wrapped::addresses);
   if (found == recent_.end() || found->buffers.empty()) {
     found = &recent_[oldest_++ % recent_.size()];
@@ -152,10 +152,28 @@ inline void Plan::run(const Addresses& addresses) {
   transform_.execute(found->buffers);
 }
 
-void Plan::execute(const Addresses& addresses) noexcept {
+[[gnu::flatten]] void Plan::execute() noexcept {
+  if (small_ || own_.buffers.empty()) return execute(own_.addresses);
+  try {
+    transform_.execute(own_.buffers);
+  } catch (...) {
+    recover(own_.addresses);
+  }
+}
+
+[[gnu::noinline]] void Plan::execute(const Addresses& addresses) noexcept {
+  try {
+    run(addresses);
+  } catch (...) {
+    recover(addresses);
+  }
+}
+
+/// Deals with the exception that is being handled. Only the child of a fork has another way, on the CPU.
+[[gnu::noinline]] void Plan::recover(const Addresses& addresses) noexcept {
   try {
     try {
-      run(addresses);
+      throw;
     } catch (const Error& error) {
       if (error.status() != GK_ERROR_FORKED) throw;
       std::call_once(has_forked_, [&] { after_fork_.emplace(transform_in(Context("cpu"))); });

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <optional>
 
-#include "compat/fftw/short_line.hpp"
+#include "compat/fftw/small_transform.hpp"
 
 namespace gk::compat::fftw {
 
@@ -52,7 +52,7 @@ class Plan {
   }
 
   /// FFTW's calls have no way to fail, so a failure ends the process, as FFTW's own do.
-  void execute() noexcept { execute(own_.addresses); }
+  void execute() noexcept;
   void execute(const Addresses& addresses) noexcept;
 
   [[nodiscard]] std::string describe() const { return "(gk " + compat::describe(problem_) + ")"; }
@@ -73,6 +73,7 @@ class Plan {
   [[noreturn]] static void abandon_stranger() noexcept;
   [[nodiscard]] Transform transform_in(const Context& context) const;
   void run(const Addresses& addresses);
+  void recover(const Addresses& addresses) noexcept;
 
   std::uint64_t tag_ = kTag;
   std::vector<int> kinds_;
@@ -82,7 +83,7 @@ class Plan {
   // Wrapping new arrays takes as long as a short transform, so the latest are kept, for one thread at a time.
   std::array<Wrapped, 4> recent_;
   std::size_t oldest_ = 0;
-  std::unique_ptr<ShortLine> short_line_;  // It takes their place, under the same flag.
+  std::unique_ptr<SmallTransform> small_;  // It takes their place, under the same flag.
   std::atomic_flag is_recent_taken_;
   std::once_flag has_forked_;
   std::optional<Transform> after_fork_;

@@ -55,13 +55,21 @@ Value along(Program& program, Value x, std::int32_t axis, int kind) {
 
 }  // namespace
 
+bool is_one_cosine_or_sine(const std::vector<int>& kinds) {
+  return !kinds.empty() && kinds[0] >= kRedft00 && std::ranges::count(kinds, kinds[0]) == std::ssize(kinds);
+}
+
+void set_cosine_or_sine(Problem& problem, int kind) {
+  problem.kind = family_of(kind);
+  problem.options.type = type_of(kind);
+}
+
 Transform real_to_real(const Context& context, Problem problem, const std::vector<int>& kinds) {
   for (const int kind : kinds) {
     if (kind < kR2hc || kind > kRodft11) reject(std::to_string(kind) + " is no fftw_r2r_kind.");
   }
-  if (!kinds.empty() && kinds[0] >= kRedft00 && std::ranges::count(kinds, kinds[0]) == std::ssize(kinds)) {
-    problem.kind = family_of(kinds[0]);
-    problem.options.type = type_of(kinds[0]);
+  if (is_one_cosine_or_sine(kinds)) {
+    set_cosine_or_sine(problem, kinds[0]);
     return {context, problem};
   }
   return {context, problem, [&](Program& program, Value value) {

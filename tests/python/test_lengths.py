@@ -79,7 +79,7 @@ def test_each_instruction_set_is_right(instruction_set):
         f"""
         import sys; sys.path.insert(0, {str(ROOT / "tests/python")!r})
         from reference import check, noise
-        print(gk.fft.Plan("fft", 8, "complex64").describe())
+        print(gk.fft.Plan("dct", (4096, 64), "float32", axes=[1]).describe())
         for shape in [(5, 7), (33, 64), (20, 131), (1, 44100), (17, 18, 19)]:
             for real, complex_ in ["fF", "dD"]:
                 check("fftn", noise(shape, complex_)), check("rfftn", noise(shape, real))

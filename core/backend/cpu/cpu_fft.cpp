@@ -7,6 +7,7 @@
 
 #include "core/backend/cpu/convert.hpp"
 #include "core/backend/cpu/long_pass.hpp"
+#include "core/backend/cpu/sweep_pass.hpp"
 #include "core/backend/cpu/table_cache.hpp"
 #include "core/platform/system.hpp"
 
@@ -48,20 +49,38 @@ class CpuFft final : public Routine {
     fft::ScratchStack scratch(workspace_limit);
     // Pieces of a batch share their passes, and so their tables.
     std::map<Extents, std::size_t> numbers;
+    const bool is_inverse =
+        transform.conjugate_input && (transform.conjugate_output || !is_complex(transform.output.dtype));
     fft::split_by_axes(transform, scratch, [&](const fft::AxisRange& range) {
       for (std::size_t axis = 0; axis < transform.axes.size(); ++axis) {
         fft::Transform step = range(axis, axis + 1);
-        const Extents key{static_cast<int64_t>(axis), step.axes[0].input_stride, step.axes[0].output_stride};
+        // An inverse is one along each axis, which Stockham's steps do for nothing.
+        if (is_inverse) {
+          step.conjugate_input = true;
+          step.conjugate_output = is_complex(step.output.dtype);
+        }
+        const auto method = sweep_method<T>(step);
+        Extents key{static_cast<int64_t>(axis), step.axes[0].input_stride, step.axes[0].output_stride};
+        if (method) key.push_back(static_cast<int64_t>(method->kind));
+        if (method && method->kind != SweepMethod::line)
+          key.insert(key.end(),
+                     {step.batch[0].extent, step.batch[0].input_stride, step.batch[0].output_stride});
         const auto [place, is_new] = numbers.try_emplace(key, first_steps_.size());
-        if (is_new) first_steps_.push_back(step);
+        if (is_new) first_steps_.push_back({step, method});
         steps_.push_back({std::move(step), place->second});
       }
     });
     scratch_bytes_ = scratch.peak();
     const auto is_short = [](const fft::Axis& axis) { return axis.length <= kLongestWithOwnTables; };
     if (std::all_of(transform.axes.begin(), transform.axes.end(), is_short)) own_passes_ = make_passes();
-    if (own_passes_ && !conversion_ && steps_.size() == 1 && count_of(transform.batch) == 1)
-      only_line_ = std::get_if<LinePass<T>>(&own_passes_->front());
+    if (!own_passes_ || conversion_ || scratch_bytes_ > 0 || first_steps_.size() != steps_.size()) return;
+    for (const AxisStep& step : steps_) {
+      const auto* pass = std::get_if<SweepPass<T>>(&(*own_passes_)[step.pass]);
+      const fft::Transform& part = step.transform;
+      if (pass != nullptr && pass->only_list() != nullptr)
+        units_.push_back({pass->only_list(), part.input, part.output});
+    }
+    if (units_.size() != steps_.size()) units_.clear();
   }
 
   ~CpuFft() override {
@@ -72,11 +91,12 @@ class CpuFft final : public Routine {
   CpuFft& operator=(const CpuFft&) = delete;
 
   void run(Addresses arrays) const override {
-    if (only_line_ == nullptr) return run_steps(arrays);
+    if (units_.empty()) return run_steps(arrays);
     const auto address = [&](const fft::Operand& operand) {
       return reinterpret_cast<T*>(arrays[static_cast<int>(operand.slot)] + operand.offset);
     };
-    only_line_->run_line(address(steps_[0].transform.input), address(steps_[0].transform.output));
+    StackMemory work;
+    for (const Unit& unit : units_) unit.sweeps->run(address(unit.input), address(unit.output), work.get());
   }
 
   [[gnu::noinline]] void run_steps(Addresses arrays) const {
@@ -111,20 +131,14 @@ class CpuFft final : public Routine {
     std::string text;
     for (const AxisStep& step : steps_) {
       const fft::Axis& axis = step.transform.axes.front();
-      const bool by_line = LinePass<T>::suits(first_steps_[step.pass]);
-      const char* name =
-          (by_line ? LinePass<T>::instructions_for(first_steps_[step.pass]) : instruction_set()).name;
-      const int lanes = by_line ? LinePass<T>::lanes(first_steps_[step.pass]) : lane_kernels<T>().lanes;
-      text +=
-          concat(fft::name_of(axis.kind), " ", axis.length, ": ", count_of(step.transform.batch), " lines, ",
-                 by_line || LongPass<T>::suits(first_steps_[step.pass]) ? "each folded across" : "across",
-                 " ", lanes, " ", name, " lanes\n");
+      text += concat(fft::name_of(axis.kind), " ", axis.length, ": ", count_of(step.transform.batch),
+                     " lines, ", describe_lanes(first_steps_[step.pass]), " lanes\n");
     }
     return scratch_bytes_ == 0 ? text : concat(text, "scratch: ", scratch_bytes_, " bytes\n");
   }
 
  private:
-  using Pass = std::variant<LanePass<T>, LongPass<T>, LinePass<T>>;
+  using Pass = std::variant<LanePass<T>, LongPass<T>, SweepPass<T>>;
   using Passes = std::deque<Pass>;
 
   struct AxisStep {
@@ -132,11 +146,33 @@ class CpuFft final : public Routine {
     std::size_t pass;
   };
 
+  struct FirstStep {
+    fft::Transform step;
+    std::optional<SweepMethod> sweeps;
+  };
+
+  struct Unit {
+    const SweepList<T>* sweeps;
+    fft::Operand input;
+    fft::Operand output;
+  };
+
+  static std::string describe_lanes(const FirstStep& first) {
+    const auto& [step, sweeps] = first;
+    const auto text = [](bool is_folded, int lanes, const char* name) {
+      return concat(is_folded ? "each folded across " : "across ", lanes, " ", name);
+    };
+    if (sweeps)
+      return text(sweeps->kind == SweepMethod::line || sweeps->kind == SweepMethod::rows,
+                  sweep_kernels<T>(*sweeps->set).lanes, sweeps->set->name);
+    return text(LongPass<T>::suits(step), lane_kernels<T>().lanes, instruction_set().name);
+  }
+
   [[nodiscard]] std::shared_ptr<const Passes> make_passes() const {
     auto passes = std::make_shared<Passes>();
-    for (const fft::Transform& step : first_steps_) {
-      if (LinePass<T>::suits(step)) {
-        passes->emplace_back(std::in_place_index<2>, step);
+    for (const auto& [step, sweeps] : first_steps_) {
+      if (sweeps) {
+        passes->emplace_back(std::in_place_index<2>, step, *sweeps);
       } else if (LongPass<T>::suits(step)) {
         passes->emplace_back(std::in_place_index<1>, step);
       } else {
@@ -159,9 +195,9 @@ class CpuFft final : public Routine {
 
   int threads_;
   std::optional<Conversion> conversion_;
-  std::vector<fft::Transform> first_steps_;  // The one that each pass is made for.
+  std::vector<FirstStep> first_steps_;  // The one that each pass is made for.
   std::shared_ptr<const Passes> own_passes_;
-  const LinePass<T>* only_line_ = nullptr;  // If that is all there is to do.
+  std::vector<Unit> units_;  // If each step is one list of sweeps, and there is nothing else to do.
   mutable std::atomic<bool> has_run_ = false;
   std::vector<AxisStep> steps_;
   int64_t scratch_bytes_ = 0;

@@ -1,4 +1,5 @@
 #include "core/backend/cpu/lane_kernels.hpp"
+#include "core/backend/cpu/sweep_kernels.hpp"
 #include "core/backend/cpu/wide_loops.hpp"
 #include "core/base/error.hpp"
 #include "core/platform/system.hpp"
@@ -32,6 +33,13 @@ int vector_bytes() {
   if (&instruction_set() != &kBaseline) return &instruction_set() == &kAvx512 ? 64 : 32;
 #endif
   return 16;
+}
+
+const SweepSet& sweep_set() {
+#ifdef GK_HAS_X86_KERNELS
+  if (&instruction_set() != &kBaseline) return kAvx2Sweeps;
+#endif
+  return kBaselineSweeps;
 }
 
 const InstructionSet& line_instruction_set() {

@@ -121,7 +121,7 @@ struct Lanes {
 template <class T, class V>
 constexpr LineKernels<T> line_kernels_for() {
   if constexpr (sizeof(V) <= 32) {
-    return {sizeof(V) / sizeof(T), &LineDft<T, V>::transform, &LineDft<T, V>::combine_pairs};
+    return {sizeof(V) / sizeof(T), &LineDft<T, V>::sweep_columns, &LineDft<T, V>::sweep_rows};
   } else {
     return {};
   }

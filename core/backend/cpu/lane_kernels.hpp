@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/backend/cpu/line_steps.hpp"
+#include "core/backend/cpu/sweep_kernels.hpp"
 
 namespace gk::cpu {
 
@@ -80,39 +81,27 @@ GK_INLINE int point_in_lane(int lane, int lanes) {
   return lane / kPairs % 2 * (lanes / 2) + lane / (2 * kPairs) * kPairs + lane % kPairs;
 }
 
-/// A complex DFT of one line of `height` * `width` points: see line_dft.hpp.
+constexpr int kFoldedRows = 8;
+
+/// A complex DFT of one line of kFoldedRows * `width` points: see line_dft.hpp.
 template <class T>
 struct LineRecipe {
-  int height = 0;
-  int last_radix = 0;  // If the last step of `rows` may write the output, after `early_steps`.
   int64_t width = 0;
-  T input_imaginary_sign = 1;
-  T output_real_scale = 1;
-  T output_imaginary_scale = 1;
+  int last_radix = 0;  // Of the step after `rows`, which writes the output.
   /// For each vector of columns and each row but the first, real parts and then imaginary parts. With
   /// `vector_twiddles`, they are only for the first vector, and those are each vector's factors.
   const T* lane_twiddles = nullptr;
   const Complex<T>* vector_twiddles = nullptr;
   DftRecipe<T> rows;
-  DftRecipe<T> early_steps;
 };
 
-/// The step between a real line's spectrum and that of its `points` pairs, for all but frequency 0.
-template <class T>
-struct PairRecipe {
-  int64_t points = 0;
-  const T* roots = nullptr;
-  T input_imaginary_sign = 1;
-  T real_scale = 1;
-  T imaginary_scale = 1;
-};
-
-/// In both, the output may be the input.
+/// Two sweeps, with work between them that the second destroys. The first multiplies imaginary parts by its
+/// scale.
 template <class T>
 struct LineKernels {
   int lanes;
-  void (*transform)(const LineRecipe<T>& recipe, const T* input, T* output, void* work);
-  void (*combine_pairs)(const PairRecipe<T>& recipe, const T* input, T* output);
+  typename Sweep<T>::Kernel columns;
+  typename Sweep<T>::Kernel rows;
 };
 
 struct InstructionSet {

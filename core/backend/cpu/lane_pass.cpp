@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/buffer/buffer.hpp"
+#include "core/backend/cpu/work_memory.hpp"
 #include "core/platform/threads.hpp"
 
 namespace gk::cpu {
@@ -57,7 +57,9 @@ void LanePass<T>::run(const Loop& batch, const T* input, T* output, int threads)
   const int64_t groups = ceil_div(count_of(batch), lanes_);
   const int64_t per_task = round_up(ceil_div(kPointsPerTask, rows_ * lanes_), groups_at_once_);
   const int64_t tasks = ceil_div(groups, per_task);
-  const int64_t bytes = (groups_at_once_ + 1) * rows_ * lanes_ * static_cast<int64_t>(sizeof(Complex<T>));
+  const int64_t bytes = (std::min<int64_t>(groups_at_once_, groups) + 1) * rows_ * lanes_ *
+                        static_cast<int64_t>(sizeof(Complex<T>));
+  if (tasks == 1) return run_groups(batch, input, output, 0, groups, WorkMemory(bytes).get());
   std::vector<Allocation> work(std::min<int64_t>(threads, tasks));
   platform::parallel_for(tasks, threads, [&](int64_t task, int worker) {
     if (!work[worker]) work[worker] = allocate_host(bytes);

@@ -75,12 +75,15 @@ LineForm<T> LineTables<T>::make_form(LineKind kind, int64_t length, double edge_
 }
 
 template <class T>
-DftRecipe<T> LineTables<T>::make_dft(int64_t points) {
+DftRecipe<T> LineTables<T>::make_dft(int64_t points, bool ends_with_8_or_16) {
   DftRecipe<T> dft;
   dft.padded = padded_length(points);
   order_ = {0};
   int64_t span = dft.padded;
-  for (const int radix : radices_of(dft.padded)) {
+  std::vector<int> radices = radices_of(dft.padded);
+  if (ends_with_8_or_16 && radices.back() != 16)
+    std::rotate(radices.begin(), radices.begin() + 1, radices.end());
+  for (const int radix : radices) {
     span /= radix;
     std::vector<fft::Root> twiddles;
     twiddles.reserve(span * (radix - 1));

@@ -22,8 +22,8 @@ class LineTables {
 
   LineForm<T> make_form(LineKind kind, int64_t length, double edge_weight);
 
-  /// Call it once at most.
-  DftRecipe<T> make_dft(int64_t points);
+  /// Call it once at most. Only a multiple of 8 can end as asked.
+  DftRecipe<T> make_dft(int64_t points, bool ends_with_8_or_16 = false);
 
   [[nodiscard]] int64_t bytes() const {
     std::size_t total = order_.capacity() * sizeof(std::uint32_t);

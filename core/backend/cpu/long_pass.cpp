@@ -36,20 +36,6 @@ fft::Transform second_fold(fft::Transform step, const fft::SplitStage& stage) {
   return with_lines_of(stage, step, step.axes.front().output_stride);
 }
 
-/// A direct butterfly of a large prime pays only with a line in each lane. A lone line is better convolved.
-template <class T>
-int64_t convolution_length(const fft::Transform& step) {
-  constexpr int64_t kLargestLonePrime = 31;
-  const int64_t points = dft_points(step.axes.front().kind, step.axes.front().length);
-  const int64_t padded = padded_length(points);
-  if (padded != points || count_of(step.batch) > 1 ||
-      fft::largest_prime_factor(points) <= kLargestLonePrime ||
-      LinePass<T>::suits(dense_dft(points, step.complex_type())))
-    return padded;
-  const int64_t convolved = 8 * fft::next_fast_length(ceil_div(2 * points, 8), true);
-  return LinePass<T>::suits(dense_dft(convolved, step.complex_type())) ? convolved : padded;
-}
-
 }  // namespace
 
 template <class T>
@@ -73,10 +59,8 @@ bool LongPass<T>::suits(const fft::Transform& step) {
   constexpr int64_t kShortest = 256;
   const fft::Axis& axis = step.axes.front();
   const int lanes = lane_kernels<T>().lanes;
-  const int64_t padded = convolution_length<T>(step);
-  if (padded < kShortest)
-    return count_of(step.batch) == 1 && LinePass<T>::suits(dense_dft(padded, step.complex_type()));
-  if (fft::squarest_split(padded).factors[0] < 4) return false;
+  const int64_t padded = padded_length(dft_points(axis.kind, axis.length));
+  if (padded < kShortest || fft::squarest_split(padded).factors[0] < 4) return false;
   const int64_t group_bytes = padded * lanes * static_cast<int64_t>(sizeof(Complex<T>));
   return 3 * count_of(step.batch) <= lanes ||
          group_bytes > (std::abs(axis.input_stride) == 1 ? kCachedBytes : kStridedBytes);
@@ -86,15 +70,11 @@ template <class T>
 LongPass<T>::LongPass(const fft::Transform& step)
     : step_(step),
       form_(tables_.make_form(step.axes.front().kind, step.axes.front().length, step.edge_weight)),
-      padded_(convolution_length<T>(step)),
+      padded_(padded_length(form_.points)),
       direct_(form_.kind == LineKind::complex && padded_ == step.axes.front().available &&
-              padded_ == form_.points && !step.in_place) {
-  const fft::Transform dft = direct_ ? step : dense_dft(padded_, step.complex_type());
-  if (LinePass<T>::suits(dft)) {
-    line_.emplace(dft);
-  } else {
-    dft_.emplace(dft, fft::four_step(fft::squarest_split(padded_)));
-  }
+              padded_ == form_.points && !step.in_place),
+      dft_(direct_ ? step : dense_dft(padded_, step.complex_type()),
+           fft::four_step(fft::squarest_split(padded_))) {
   if (padded_ != form_.points) {
     const std::vector<fft::Root> chirp = fft::chirp(form_.points);
     chirp_ = tables_.keep(chirp);
@@ -121,7 +101,7 @@ void LongPass<T>::run(const Loop& batch, const T* input, T* output, int threads)
 
 template <class T>
 void LongPass<T>::run_line(const T* input, T* output, Complex<T>* work, int threads) const {
-  if (direct_) return run_dft(input, output, threads);
+  if (direct_) return dft_.run(input, output, threads);
   const fft::Axis axis = step_.axes.front();
   const bool complex_input = is_complex(step_.input.dtype);
   const T sign = step_.conjugate_input ? -1 : 1;
@@ -139,7 +119,7 @@ void LongPass<T>::run_line(const T* input, T* output, Complex<T>* work, int thre
   if (chirp_ != nullptr) {
     convolve(work, spare, threads);
   } else {
-    run_dft(&work->re, &spare->re, threads);
+    dft_.run(&work->re, &spare->re, threads);
   }
 
   const Complex<T>* result = chirp_ != nullptr ? work : spare;
@@ -159,12 +139,6 @@ void LongPass<T>::run_line(const T* input, T* output, Complex<T>* work, int thre
 }
 
 template <class T>
-void LongPass<T>::run_dft(const T* input, T* output, int threads) const {
-  if (line_) return line_->run_line(input, output);
-  dft_->run(input, output, threads);
-}
-
-template <class T>
 void LongPass<T>::convolve(Complex<T>* points, Complex<T>* spare, int threads) const {
   const auto each = [&](int64_t count, auto update) {
     platform::parallel_ranges(count, kEndPointsPerTask, threads, [&](int64_t begin, int64_t end) {
@@ -172,9 +146,9 @@ void LongPass<T>::convolve(Complex<T>* points, Complex<T>* spare, int threads) c
     });
   };
   each(padded_, [&](int64_t j) { points[j] = j < form_.points ? points[j] * chirp_[j] : Complex<T>{}; });
-  run_dft(&points->re, &spare->re, threads);
+  dft_.run(&points->re, &spare->re, threads);
   each(padded_, [&](int64_t k) { spare[k] = conj(spare[k] * filter_[k]); });
-  run_dft(&spare->re, &points->re, threads);
+  dft_.run(&spare->re, &points->re, threads);
   each(form_.points, [&](int64_t k) { points[k] = conj(points[k]) * chirp_[k]; });
 }
 

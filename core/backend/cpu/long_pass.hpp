@@ -1,11 +1,8 @@
 // Transforms lines one at a time, each folded into a matrix whose columns fill the SIMD lanes. It is for
-// lines too long for a group of them to stay in the cache, or too few to make a group.
+// lines too long for a group of them to stay in the cache, and for one thread.
 #pragma once
 
-#include <optional>
-
 #include "core/backend/cpu/lane_pass.hpp"
-#include "core/backend/cpu/line_pass.hpp"
 #include "core/fft/split.hpp"
 
 namespace gk::cpu {
@@ -39,13 +36,10 @@ class LongPass {
 
   void run(const Loop& batch, const T* input, T* output, int threads) const;
 
-  [[nodiscard]] int64_t table_bytes() const {
-    return tables_.bytes() + (dft_ ? dft_->table_bytes() : line_->table_bytes());
-  }
+  [[nodiscard]] int64_t table_bytes() const { return tables_.bytes() + dft_.table_bytes(); }
 
  private:
   void run_line(const T* input, T* output, Complex<T>* work, int threads) const;
-  void run_dft(const T* input, T* output, int threads) const;
   void convolve(Complex<T>* points, Complex<T>* spare, int threads) const;
 
   fft::Transform step_;
@@ -53,8 +47,7 @@ class LongPass {
   LineForm<T> form_;
   int64_t padded_;
   bool direct_;  // The DFT runs from the input to the output, with nothing before or after.
-  std::optional<FoldedDft<T>> dft_;
-  std::optional<LinePass<T>> line_;  // In its place, where that suits.
+  FoldedDft<T> dft_;
   const Complex<T>* chirp_ = nullptr;
   const Complex<T>* filter_ = nullptr;
 };
