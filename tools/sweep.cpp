@@ -97,7 +97,8 @@ void sweep(int count, std::span<const std::string> names) {
   for (std::size_t i = 0; i < names.size(); ++i) {
     for (const fft::PassPlan& plan : plans[i]) {
       const Step compiled = compile_passes(device, library, plan);
-      if (!cuda::fits(compiled)) continue;
+      compiled.routine->specialise();
+      if (!cuda::fits(compiled) || compiled.routine->is_general()) continue;
       Sample sample = sample_of(names[i], plan, device->limits());
       sample.seconds = least_seconds(*device, library, {&compiled, 1}, {source.get(), target.get()});
       std::cout << to_line(sample) << std::flush;

@@ -248,10 +248,10 @@ gk_status GK_CALL gk_program_random(gk_program* program, gk_distribution distrib
   using program::Distribution;
   return build(program, value, [&](Graph& graph) {
     const Layout layout = read_layout(dtype, rank, shape, nullptr);
-    return random(graph,
-                  read_enum(distribution, Distribution::integers, Distribution::poisson, "distribution"), key,
-                  first, parameter == -1 ? std::nullopt : std::optional(parameter), layout.dtype,
-                  layout.shape, [&](double number) { return program->program.add_number(number); });
+    return random(
+        graph, read_enum(distribution, Distribution::integers, Distribution::poisson, "distribution"), key,
+        first, parameter == -1 ? std::nullopt : std::optional(parameter), layout.dtype, layout.shape,
+        [&](double number, DType type) { return program->program.add_number(number, type); });
   });
 }
 
@@ -266,7 +266,7 @@ gk_status GK_CALL gk_program_variance(gk_program* program, int32_t operand, int3
                                       const int32_t* axes, double correction, int32_t* value) {
   return build(program, value, [&](Graph& graph) {
     return variance(graph, operand, read_axes(axis_count, axes), correction,
-                    [&](double number) { return program->program.add_number(number); });
+                    [&](double number, DType type) { return program->program.add_number(number, type); });
   });
 }
 

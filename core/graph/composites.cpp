@@ -20,9 +20,9 @@ Value variance(Graph& graph, Value value, std::vector<int> axes, double correcti
       graph.apply(Operation::real,
                   {graph.apply(Operation::multiply, {centred, graph.apply(Operation::conj, {centred})})});
   const Value sum = graph.reduce(Reduction::sum, squares, axes);
-  const Value divisor =
-      number(count > correction ? count - correction : std::numeric_limits<double>::quiet_NaN());
-  const Value result = graph.apply(Operation::divide, {sum, graph.cast(divisor, graph[sum].dtype)});
+  const Value divisor = number(
+      count > correction ? count - correction : std::numeric_limits<double>::quiet_NaN(), graph[sum].dtype);
+  const Value result = graph.apply(Operation::divide, {sum, divisor});
   return is_complex(given) ? result : graph.cast(result, given);
 }
 

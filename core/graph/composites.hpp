@@ -8,7 +8,7 @@
 namespace gk::program {
 
 /// Adds a float64 constant of rank 0.
-using NumberSource = std::function<Value(double)>;
+using NumberSource = std::function<Value(double, DType)>;
 
 /// The mean squared distance from the mean, over the count less `correction`; NaN if that is not positive.
 Value variance(Graph& graph, Value value, std::vector<int> axes, double correction,

@@ -27,23 +27,31 @@ class Sampler {
   Value normal(DType type) {
     const bool is_single = type == DType::float32;
     const int digits = is_single ? 40 : 53;
-    const Value other = is_single ? graph_.apply(Operation::bitwise_left_shift, {bits_, whole(digits)})
-                                  : graph_.apply(Operation::random_bits, {bits_, counters_});
     const Value above_zero =
         graph_.apply(Operation::add, {fraction(bits_, type, digits), real(std::ldexp(1.0, -digits), type)});
     const Value radius =
         graph_.apply(Operation::sqrt, {times(graph_.apply(Operation::log, {above_zero}), -2)});
-    const Value angle = times(fraction(other, type, is_single ? 24 : 53), 2 * std::numbers::pi);
+    const Value angle =
+        is_single ? times(lowest(24), std::ldexp(2 * std::numbers::pi, -24))
+                  : times(fraction(graph_.apply(Operation::random_bits, {bits_, counters_}), type, 53),
+                          2 * std::numbers::pi);
     return graph_.apply(Operation::multiply, {radius, graph_.apply(Operation::cos, {angle})});
   }
 
  private:
   Value word(Value value) { return graph_.cast(value, DType::uint64); }
   Value whole(int number) { return graph_.filled(number, DType::uint64, {}); }
-  Value real(double number, DType type) { return graph_.cast(number_(number), type); }
+  Value real(double number, DType type) { return number_(number, type); }
 
   Value times(Value value, double factor) {
     return graph_.apply(Operation::multiply, {value, real(factor, graph_[value].dtype)});
+  }
+
+  /// As a float32.
+  Value lowest(int digits) {
+    const Value mask = graph_.filled((1 << digits) - 1, DType::int32, {});
+    return graph_.cast(graph_.apply(Operation::bitwise_and, {graph_.cast(bits_, DType::int32), mask}),
+                       DType::float32);
   }
 
   /// The top `digits` bits, over two to that power.

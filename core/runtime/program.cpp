@@ -69,8 +69,10 @@ Value Program::add_constant(const Buffer& buffer) {
   });
 }
 
-Value Program::add_number(double number) {
-  return add_constant(wrap(&number, make_layout(DType::float64, {}), Memory::host));
+Value Program::add_number(double number, DType type) {
+  auto narrow = static_cast<float>(number);
+  return add_constant(wrap(type == DType::float32 ? static_cast<void*>(&narrow) : &number,
+                           make_layout(type, {}), Memory::host));
 }
 
 void Program::add_output(Value value) {

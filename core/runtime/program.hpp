@@ -33,7 +33,7 @@ class Program {
 
   /// Takes a copy of the buffer. Equal constants of rank 0 are one value.
   Value add_constant(const Buffer& buffer);
-  Value add_number(double number);
+  Value add_number(double number, DType type);  // float32 or float64.
 
   void add_output(Value value);
 

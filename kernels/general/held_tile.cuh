@@ -37,14 +37,23 @@ struct HeldTile {
   }
 
   /// A thread has the same items in each step of a sweep, so that those need no barrier between them.
+  /// Each is fetched a turn ahead, since a read of global memory waits behind those of the data.
   template <class Visit>
   GK_INLINE void each_item(const PassStep& step, Visit visit) const {
     const unsigned end = step.first_item + step.item_count;
+    unsigned number = step.first_item + thread;
+    Item next = item_at(number, end);
+    if (step.waits) block_barrier();
     GK_NO_UNROLL
-    for (unsigned number = step.first_item + thread; number < end; number += threads) {
-      if (const Item item = load_global<Caching::constant>(items + number); item.line < line_count)
-        visit(item);
+    while (number < end) {
+      const Item item = next;
+      next = item_at(number += threads, end);
+      if (item.line < line_count) visit(item);
     }
+  }
+
+  [[nodiscard]] GK_INLINE Item item_at(unsigned number, unsigned end) const {
+    return load_global<Caching::constant>(items + (number < end ? number : end - 1));
   }
 
   /// Calls `put(item, fetch(item, exists))` for Batch items at once, so that their loads are in flight
@@ -52,19 +61,27 @@ struct HeldTile {
   template <int Batch, class Fetch, class Put>
   GK_INLINE void items_in_batches(const PassStep& step, Fetch fetch, Put put) const {
     const unsigned end = step.first_item + step.item_count;
+    unsigned first = step.first_item + thread;
+    Item next[Batch];
+    const auto fetch_items = [&]() GK_LAMBDA {
+      GK_UNROLL
+      for (int i = 0; i < Batch; ++i) next[i] = item_at(first + i * threads, end);
+    };
+    fetch_items();
+    if (step.waits) block_barrier();
     GK_NO_UNROLL
-    for (unsigned first = step.first_item + thread; first < end; first += Batch * threads) {
+    while (first < end) {
       Item some[Batch];
       bool exists[Batch];
       decltype(fetch(Item{}, true)) fetched[Batch];
       GK_UNROLL
-      for (int i = 0; i < Batch; ++i) {
-        const unsigned number = first + i * threads;
-        some[i] = load_global<Caching::constant>(items + (number < end ? number : first));
-        exists[i] = number < end && some[i].line < line_count;
+      for (int i = 0; i < Batch; ++i, first += threads) {
+        some[i] = next[i];
+        exists[i] = first < end && some[i].line < line_count;
         if (!exists[i]) some[i].line = 0;
         fetched[i] = fetch(some[i], exists[i]);
       }
+      fetch_items();
       GK_UNROLL
       for (int i = 0; i < Batch; ++i) {
         if (exists[i]) put(some[i], fetched[i]);

@@ -12,28 +12,30 @@ class GeneralPass {
   GK_INLINE explicit GeneralPass(const GeneralPassArguments& arguments)
       : arguments_(arguments),
         pass_(arguments.pass),
+        shape_(arguments.shape),
         description_(*arguments.description),
-        axes_(description_.axes) {
-    void* const shared = static_cast<char*>(shared_memory()) + description_.lines * kLineBytes;
-    tile_ = {arguments.tiles != nullptr
-                 ? static_cast<Value*>(arguments.tiles) + Int64{block_index()} * description_.tile_slots
-                 : static_cast<Value*>(shared),
-             description_.items(), 0, thread_index(kMostPassThreads<T>), description_.threads};
-  }
+        steps_(reinterpret_cast<PassStep*>(&HeldTile<T>::line(shape_.lines))),
+        tile_{arguments.tiles != nullptr
+                  ? static_cast<Value*>(arguments.tiles) + Int64{block_index()} * shape_.slots
+                  : reinterpret_cast<Value*>(steps_ + shape_.step_count),
+              description_.items(), 0, thread_index(kMostPassThreads<T>), shape_.threads} {}
 
   GK_INLINE void run() {
-    const Int64 lines = description_.lines;
+    using Piece = Pack<Int64, 2>;
     GK_NO_UNROLL
-    for (Int64 first = block_index() * lines; first < pass_.line_count; first += block_count() * lines) {
+    for (unsigned i = tile_.thread; i < shape_.step_count * (sizeof(PassStep) / sizeof(Piece));
+         i += tile_.threads)
+      reinterpret_cast<Piece*>(steps_)[i] = reinterpret_cast<const Piece*>(description_.steps)[i];
+    const Int64 lines = shape_.lines;
+    GK_NO_UNROLL
+    for (Int64 first = block_index() * lines;; block_barrier()) {
       tile_.line_count = static_cast<unsigned>(op::minimum(lines, pass_.line_count - first));
       for (unsigned line = tile_.thread; line < tile_.line_count; line += tile_.threads)
         tile_.line(line) = located(first + line);
       block_barrier();
       GK_NO_UNROLL
-      for (int i = 0; i < description_.step_count; ++i) {
-        take(description_.steps[i]);
-        if (description_.steps[i].ends_sweep) block_barrier();
-      }
+      for (int i = 0; i < shape_.step_count; ++i) take(steps_[i]);
+      if ((first += block_count() * lines) >= pass_.line_count) return;
     }
   }
 
@@ -44,7 +46,11 @@ class GeneralPass {
 
   [[nodiscard]] GK_INLINE HeldLine<T> located(Int64 number) const {
     Line<Int64> line;
-    line.move_to(number, description_.line_axes, description_.line_axis_count);
+    if (shape_.line_axis_count <= kLineAxesAtHand) {
+      line.move_to(number, pass_.line_axes, shape_.line_axis_count);
+    } else {
+      line.move_to(number, description_.line_axes, shape_.line_axis_count);
+    }
     const auto start = [](const void* array, Int64 element) GK_LAMBDA {
       return reinterpret_cast<Value*>(reinterpret_cast<Int64>(array) + element * Int64{sizeof(Value)});
     };
@@ -75,13 +81,13 @@ class GeneralPass {
                                             const Strides& strides, const Int64* extents = nullptr) const {
     AtOf<Index> at{offset, offset, static_cast<Index>(origin), {static_cast<Index>(point.index)}, true,
                    true,   true};
-    if (axes_ == 1) return at;
-    const unsigned plane = description_.rows_in_plane.divide(point.row);
-    const unsigned positions[kMaxTileAxes] = {0, point.row - plane * description_.lengths[1], plane};
+    if (shape_.axes == 1) return at;
+    const unsigned plane = shape_.rows_in_plane.divide(point.row);
+    const unsigned positions[kMaxTileAxes] = {0, point.row - plane * shape_.lengths[1], plane};
     GK_UNROLL
     for (int axis = 1; axis < kMaxTileAxes; ++axis) {
       const auto here = static_cast<Index>(positions[axis]);
-      const Index mirror = here == 0 ? 0 : static_cast<Index>(description_.lengths[axis]) - here;
+      const Index mirror = here == 0 ? 0 : static_cast<Index>(shape_.lengths[axis]) - here;
       at.offset += here * static_cast<Index>(strides[axis]);
       at.mirror_offset += mirror * static_cast<Index>(strides[axis]);
       if (extents == nullptr) continue;
@@ -115,6 +121,10 @@ class GeneralPass {
 
   // The ends of the quick chains, whose offsets are from the start of a line.
 
+  static GK_INLINE AtOf<int> along_line(unsigned position, int origin = 0) {
+    return {0, 0, origin, {static_cast<int>(position)}, true, true, true};
+  }
+
   [[nodiscard]] GK_INLINE auto line_load(const Item& item) const {
     const Value* const start = static_cast<const Value*>(pass_.input) + tile_.line(item.line).input_offset;
     return load_array<T, -1, true>(pass_, [=](int element, Presence presence) GK_LAMBDA {
@@ -145,7 +155,7 @@ class GeneralPass {
     const Space destination = step.destination;
     const T sign = step.conjugates_input ? -1 : 1;
     const Value scales = step.scales_output ? as_output<T>(pass_, {1, sign}) : Value{1, sign};
-    tile_.template items_in_batches<8>(
+    tile_.template items_in_batches<6>(
         step,
         [&](const Item& item, bool /*exists*/)
             GK_LAMBDA { return tile_.line(item.line).start(source)[item.from]; },
@@ -164,20 +174,17 @@ class GeneralPass {
       const auto origin = static_cast<int>(tile_.line(item.line).input_position);
       points_in_batches<8>(
           radix,
-          [&](int r, bool exists) GK_LAMBDA {
-            return source(AtOf<int>{
-                0, 0, origin, {static_cast<int>(item.index + r * apart.index)}, exists, true, true});
-          },
+          [&](int r, bool exists)
+              GK_LAMBDA { return source(along_line(item.index + r * apart.index, origin).only_if(exists)); },
           [&](int r, Value value) GK_LAMBDA { tile_.values[item.from + r * apart.from] = value; });
     });
   }
 
   GK_INLINE void load(const PassStep& step) const {
-    const SideDescription& side = description_.input;
-    const int weight = side.weight;
-    const int count = side.count;
-    const auto chirp = table<T>(side.chirp);
-    switch (side.quick) {
+    const int weight = step.weight;
+    const int count = step.count;
+    const auto chirp = table<T>(step.more_roots);
+    switch (step.quick) {
       case QuickChain::spread:
         return load_quickly(step, [&](auto next) GK_LAMBDA { return spread(next, weight); });
       case QuickChain::chirped_in_tile:
@@ -201,19 +208,16 @@ class GeneralPass {
       const auto origin = static_cast<int>(tile_.line(item.line).output_position);
       points_in_batches<4>(
           radix, [&](int r, bool /*exists*/) GK_LAMBDA { return tile_.values[item.from + r * apart.from]; },
-          [&](int r, Value value) GK_LAMBDA {
-            sink(AtOf<int>{0, 0, origin, {static_cast<int>(item.index + r * apart.index)}, true, true, true},
-                 value);
-          });
+          [&](int r, Value value)
+              GK_LAMBDA { sink(along_line(item.index + r * apart.index, origin), value); });
     });
   }
 
   GK_INLINE void store(const PassStep& step) const {
-    const SideDescription& side = description_.output;
-    const int weight = side.weight;
-    const int count = side.count;
-    const auto chirp = table<T>(side.chirp);
-    switch (side.quick) {
+    const int weight = step.weight;
+    const int count = step.count;
+    const auto chirp = table<T>(step.more_roots);
+    switch (step.quick) {
       case QuickChain::spread:
         return store_quickly(step,
                              [&](auto next) GK_LAMBDA { return store_first(spread(next, weight), count); });
@@ -252,78 +256,92 @@ class GeneralPass {
   // The rest are the steps of real_steps.cuh.
 
   /// `fetch(item, exists, opposite)` loads a frequency and its mirror image.
-  template <int Batch, class Fetch>
-  GK_INLINE void preprocess_with(const PassStep& step, Fetch fetch) const {
-    const auto half = static_cast<int>(description_.lengths[0]);
-    const auto roots = roots_of<T>(step.roots);
+  template <int Batch, class Roots, class Fetch>
+  GK_INLINE void preprocess_with(const PassStep& step, Roots roots, Fetch fetch) const {
+    const auto half = static_cast<int>(shape_.lengths[0]);
     tile_.template items_in_batches<Batch>(
         step,
-        [&](const Item& item, bool exists)
-            GK_LAMBDA { return fetch(item, exists, half - static_cast<int>(item.index)); },
-        [&](const Item& item, Pair given) GK_LAMBDA {
+        [&](const Item& item, bool exists) GK_LAMBDA {
           const auto k = static_cast<int>(item.index);
-          const Pair pair = preprocessed(given.here, given.mirror, roots(k));
+          const Pair given = fetch(item, exists, half - k);
+          return preprocessed(given.here, given.mirror, roots(k));
+        },
+        [&](const Item& item, Pair pair) GK_LAMBDA {
           tile_.values[item.from] = pair.here;
-          if (k != 0 && 2 * k != half) tile_.values[item.to] = pair.mirror;
+          if (item.index != 0 && static_cast<int>(2 * item.index) != half)
+            tile_.values[item.to] = pair.mirror;
         });
   }
 
   GK_INLINE void preprocess(const PassStep& step) const {
-    if (description_.input.quick != QuickChain::hermitian) {
-      return preprocess_with<1>(step, [&](const Item& item, bool exists, int opposite) GK_LAMBDA {
-        const At at = input_place(item).only_if(exists);
-        return Pair{loaded(at), loaded(at.mirrored(opposite))};
+    const int count = step.count;
+    const auto roots = table<T>(step.roots.table);
+    if (step.quick != QuickChain::hermitian) {
+      preprocess_with<1>(step, roots_of<T>(step.roots),
+                         [&](const Item& item, bool exists, int opposite) GK_LAMBDA {
+                           const At at = input_place(item).only_if(exists);
+                           return Pair{loaded(at), loaded(at.mirrored(opposite))};
+                         });
+    } else if (shape_.axes == 1) {
+      preprocess_with<4>(step, roots, [&](const Item& item, bool exists, int opposite) GK_LAMBDA {
+        const auto source = load_hermitian<T>(line_load(item), count);
+        const AtOf<int> at = along_line(item.index).only_if(exists);
+        return Pair{source(at), source(at.moved(opposite))};
+      });
+    } else {
+      preprocess_with<2>(step, roots, [&](const Item& item, bool exists, int opposite) GK_LAMBDA {
+        const auto source = load_hermitian<T>(line_load(item), count);
+        const AtOf<int> at = place(item, 0, 0, pass_.input_strides, pass_.input_extents).only_if(exists);
+        return Pair{source(AtOfSeveralAxes<int>{at}), source(AtOfSeveralAxes<int>{at.mirrored(opposite)})};
       });
     }
-    const int count = description_.input.count;
-    const auto quickly = [&](auto typed) GK_LAMBDA {
-      preprocess_with<4>(step, [&](const Item& item, bool exists, int opposite) GK_LAMBDA {
-        const auto at = place(item, 0, 0, pass_.input_strides, pass_.input_extents).only_if(exists);
-        const auto source = load_hermitian<T>(line_load(item), count);
-        return Pair{source(decltype(typed){at}), source(decltype(typed){at.mirrored(opposite)})};
-      });
-    };
-    axes_ == 1 ? quickly(AtOf<int>{}) : quickly(AtOfSeveralAxes<int>{});
   }
 
-  /// `sink(item, pair, opposite)` stores a frequency, and its mirror image if that is another.
-  template <int Batch, class Sink>
-  GK_INLINE void postprocess_with(const PassStep& step, Sink sink) const {
-    const auto half = static_cast<int>(description_.lengths[0]);
-    const auto roots = roots_of<T>(step.roots);
-    const void* const chirp = step.more_roots;
+  /// `spectrum(slot, k)` is of the pairs. `end(item)` gives a store, and `at(item)` the place for it.
+  template <int Batch, class Roots, class Spectrum, class End, class Where>
+  GK_INLINE void postprocess_with(const PassStep& step, Roots roots, Spectrum spectrum, End end,
+                                  Where at) const {
+    const auto half = static_cast<int>(shape_.lengths[0]);
     tile_.template items_in_batches<Batch>(
         step,
         [&](const Item& item, bool /*exists*/) GK_LAMBDA {
           const auto k = static_cast<int>(item.index);
-          Pair given{tile_.values[item.from], tile_.values[item.to]};
-          if (chirp != nullptr)
-            given = {conj(given.here) * table<T>(chirp)(k),
-                     conj(given.mirror) * table<T>(chirp)(k == 0 ? 0 : half - k)};
-          return postprocessed<T>(given.here, given.mirror, roots(k));
+          return postprocessed<T>(spectrum(item.from, k), spectrum(item.to, k == 0 ? 0 : half - k), roots(k));
         },
-        [&](const Item& item, Pair pair)
-            GK_LAMBDA { sink(item, pair, half - static_cast<int>(item.index)); });
+        [&](const Item& item, Pair pair) GK_LAMBDA {
+          const auto sink = end(item);
+          const auto here = at(item);
+          sink(here, pair.here);
+          sink(here.mirrored(half - here.position()).only_if(2 * here.position() != half), pair.mirror);
+        });
   }
 
   GK_INLINE void postprocess(const PassStep& step) const {
-    const auto put_both = [](auto sink, auto at, Pair pair, int opposite) GK_LAMBDA {
-      sink(at, pair.here);
-      if (opposite != at.position()) sink(at.mirrored(opposite), pair.mirror);
-    };
-    if (description_.output.quick == QuickChain::hermitian) {
-      postprocess_with<4>(step, [&](const Item& item, Pair pair, int opposite) GK_LAMBDA {
-        put_both(line_store(item), place(item, 0, 0, pass_.output_strides), pair, opposite);
-      });
+    const auto held = [&](int slot, int /*k*/) GK_LAMBDA { return tile_.values[slot]; };
+    const auto quickly = [&](const Item& item) GK_LAMBDA { return line_store(item); };
+    const auto roots = table<T>(step.roots.table);
+    if (step.quick != QuickChain::hermitian) {
+      postprocess_with<1>(
+          step, roots_of<T>(step.roots),
+          [&](int slot, int k) GK_LAMBDA {
+            return step.more_roots == nullptr ? held(slot, k)
+                                              : conj(held(slot, k)) * table<T>(step.more_roots)(k);
+          },
+          [&](const Item& /*item*/)
+              GK_LAMBDA { return [&](At at, Value value) GK_LAMBDA { put(at, value); }; },
+          [&](const Item& item) GK_LAMBDA { return output_place(item); });
+    } else if (shape_.axes == 1) {
+      postprocess_with<4>(step, roots, held, quickly,
+                          [](const Item& item) GK_LAMBDA { return along_line(item.index); });
     } else {
-      postprocess_with<1>(step, [&](const Item& item, Pair pair, int opposite) GK_LAMBDA {
-        put_both([&](At at, Value value) GK_LAMBDA { put(at, value); }, output_place(item), pair, opposite);
+      postprocess_with<4>(step, roots, held, quickly, [&](const Item& item) GK_LAMBDA {
+        return place(item, 0, 0, pass_.output_strides);
       });
     }
   }
 
   GK_INLINE void post_and_preprocess(const PassStep& step) const {
-    const unsigned half = description_.lengths[0];
+    const unsigned half = shape_.lengths[0];
     const auto between = [&](At at, Value value)
                              GK_LAMBDA { return Sides<T>::between(arguments_, at, value); };
     tile_.each_item(step, [&](Item item) GK_LAMBDA {
@@ -344,9 +362,10 @@ class GeneralPass {
   }
 
   const GeneralPassArguments& arguments_;
-  const PassArguments<1>& pass_;
+  const PassValues& pass_;
+  const TileShape& shape_;
   const PassDescription& description_;
-  int axes_;
+  PassStep* steps_;
   HeldTile<T> tile_;
 };
 

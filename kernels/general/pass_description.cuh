@@ -60,6 +60,16 @@ enum class StepKind {
 /// Only a copy, an unrolled radix and twiddle_lines reach memory by themselves, where it needs no map.
 enum class Space { tile, input, output };
 
+/// The commonest chains of maps over complex values in memory, which have code of their own with 32-bit
+/// positions.
+enum class QuickChain {
+  none,
+  spread,  // With a weight of 1 if there is no such map. A store may also keep only the first points.
+  chirped_in_tile,    // As spread, and then the chirp of the tile's own line.
+  chirped_in_memory,  // The chirp of a long line, and then as spread.
+  hermitian,          // A half spectrum, with no other map, for preprocess or postprocess.
+};
+
 struct PassStep {
   StepKind kind = StepKind::load;
   int radix = 1;  // The points of an item.
@@ -73,9 +83,12 @@ struct PassStep {
   bool twiddles_before = false;
   bool twiddles_after = false;
   bool conjugates = false;  // Of twiddle_lines, before and after.
-  bool ends_sweep = false;
+  bool waits = false;       // For the other threads, as the first step of a sweep does.
+  QuickChain quick = QuickChain::none;
+  int weight = 1;  // These two are the sizes of a quick chain's maps.
+  int count = 0;
   Roots roots;
-  const void* more_roots = nullptr;  // Those within a prime's butterfly, or the chirp for postprocess.
+  const void* more_roots = nullptr;  // Those within a prime's butterfly, or a chirp.
   Int64 phase_entries = 0;           // Of a filter.
 };
 
@@ -98,16 +111,6 @@ struct LineMap {
   Roots roots;
 };
 
-/// The commonest chains of maps over complex values in memory, which have code of their own with 32-bit
-/// positions.
-enum class QuickChain {
-  none,
-  spread,  // With a weight of 1 if there is no such map. A store may also keep only the first points.
-  chirped_in_tile,    // As spread, and then the chirp of the tile's own line.
-  chirped_in_memory,  // The chirp of a long line, and then as spread.
-  hermitian,          // A half spectrum, with no other map, for preprocess or postprocess.
-};
-
 struct SideDescription {
   DType type = DType::complex64;
   int width = 1;    // Of an expression; see unpacked().
@@ -115,21 +118,21 @@ struct SideDescription {
   LineKind line = LineKind::complex;
   unsigned levels = 0;  // A bit for each map that it has.
   LineMap maps[kLevels];
-  QuickChain quick = QuickChain::none;
-  int weight = 1;  // These are the sizes of a quick chain's maps.
-  int count = 0;
-  const void* chirp = nullptr;
 };
 
-struct PassDescription {
+/// What a block needs at once, and so finds in the launch's argument.
+struct TileShape {
   int axes = 1;
   unsigned lengths[kMaxTileAxes] = {1, 1, 1};
   Divisor rows_in_plane;
-  unsigned lines = 1;  // In a tile.
-  unsigned tile_slots = 0;
+  unsigned lines = 1;
+  unsigned slots = 0;
   unsigned threads = 0;
   int line_axis_count = 0;
   int step_count = 0;
+};
+
+struct PassDescription {
   PassStep steps[kMostPassSteps];
   SideDescription input;
   SideDescription middle;
@@ -140,16 +143,23 @@ struct PassDescription {
   [[nodiscard]] GK_INLINE const Item* items() const { return reinterpret_cast<const Item*>(this + 1); }
 };
 
+// The argument has the line axes too, if there are no more than this.
+constexpr int kLineAxesAtHand = 4;
+using PassValues = PassArguments<kLineAxesAtHand>;
+
 struct PassLaunch {
   const PassDescription* description;
   void* tiles;  // One for each block, if a tile is too large for shared memory.
   Int64 middle_first;
-  PassArguments<1> pass;  // Its tables and line axes are not used.
+  TileShape shape;
+  PassValues pass;  // Its tables are not used.
 };
 
 struct GeneralPassArguments : CodeArguments, PassLaunch {};
 static_assert(sizeof(GeneralPassArguments) <= 4096, "older drivers take no more");
 
-constexpr int kLineBytes = 80;  // Of shared memory, for where each of a tile's lines is.
+// Shared memory has this much for where each of a tile's lines is, then a copy of the steps, and then the
+// tile.
+constexpr int kLineBytes = 80;
 
 }  // namespace gk::kernels::general

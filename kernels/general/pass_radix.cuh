@@ -7,18 +7,18 @@
 namespace gk::kernels::general {
 
 template <class T>
-GK_INLINE Complex<T> as_input(const PassArguments<1>& pass, Complex<T> value) {
+GK_INLINE Complex<T> as_input(const PassValues& pass, Complex<T> value) {
   return {value.re, value.im * pass.input_imaginary_sign.as<T>()};
 }
 
 template <class T>
-GK_INLINE Complex<T> as_output(const PassArguments<1>& pass, Complex<T> value) {
+GK_INLINE Complex<T> as_output(const PassValues& pass, Complex<T> value) {
   return {value.re * pass.output_real_scale.as<T>(), value.im * pass.output_imaginary_scale.as<T>()};
 }
 
 /// One pointer serves the tile and memory, so that each radix has its code only once.
 template <class T, int Radix>
-GK_INLINE void unrolled_radix(const HeldTile<T>& tile, const PassStep& step, const PassArguments<1>& pass) {
+GK_INLINE void unrolled_radix(const HeldTile<T>& tile, const PassStep& step, const PassValues& pass) {
   const bool before = step.twiddles_before;
   const bool after = step.twiddles_after;
   const bool conjugates = step.conjugates_input;
@@ -28,7 +28,19 @@ GK_INLINE void unrolled_radix(const HeldTile<T>& tile, const PassStep& step, con
   const Item apart = step.apart;
   const auto* const roots = static_cast<const Complex<T>*>(step.roots.table);
   tile.each_item(step, [&](Item item) GK_LAMBDA {
+    constexpr int kSplit = twiddle_split(Radix);
+    // Where there are registers for them, the twiddles are on their way while the points are.
+    constexpr bool kFetchesEarly = Radix <= 20;
     Complex<T> values[Radix];
+    Complex<T> twiddles[kSplit - 1 + (Radix - 1) / kSplit] = {};
+    const auto fetch_twiddles = [&]() GK_LAMBDA {
+      const int span = rarely(static_cast<int>(apart.index));
+      int row = 0;
+      GK_UNROLL
+      for (Complex<T>& twiddle : twiddles)
+        twiddle = load_global<Caching::constant>(stepped(roots + item.index, row++, span));
+    };
+    if (kFetchesEarly && (before || after)) fetch_twiddles();
     // Without rarely(), the compiler would keep each point's address, or its step, in registers.
     const Complex<T>* const from = tile.line(item.line).start(source) + item.from;
     const int from_apart = rarely(apart.from);
@@ -42,13 +54,10 @@ GK_INLINE void unrolled_radix(const HeldTile<T>& tile, const PassStep& step, con
     GK_NO_UNROLL
     for (int turn = rarely(0); turn < 2; ++turn) {
       if (turn == 0 ? before : after) {
-        const int span = rarely(static_cast<int>(apart.index));
-        const auto twiddle = [&](int row) GK_LAMBDA {
-          return load_global<Caching::constant>(stepped(roots + item.index, row, span));
-        };
+        if (!kFetchesEarly) fetch_twiddles();
         multiply_by_powers<true>(
-            values, [&](int r) GK_LAMBDA { return twiddle(r - 1); },
-            [&](int q) GK_LAMBDA { return twiddle(twiddle_split(Radix) - 2 + q); });
+            values, [&](int r) GK_LAMBDA { return twiddles[r - 1]; },
+            [&](int q) GK_LAMBDA { return twiddles[kSplit - 2 + q]; });
       }
       if (turn == 0) butterfly<T>(values);
     }
@@ -141,22 +150,21 @@ GK_OUTLINE void prime_radix(HeldTile<T> tile, const PassStep& step) {
 }
 
 template <class T, int... Radices>
-GK_INLINE void radix_among(const HeldTile<T>& tile, const PassStep& step, const PassArguments<1>& pass) {
+GK_INLINE void radix_among(const HeldTile<T>& tile, const PassStep& step, const PassValues& pass) {
   const int radix = step.radix;
   if (!((radix == Radices && (unrolled_radix<T, Radices>(tile, step, pass), true)) || ...))
     prime_radix(tile, step);
 }
 
 template <class T>
-GK_INLINE void radix_step(const HeldTile<T>& tile, const PassStep& step, const PassArguments<1>& pass) {
+GK_INLINE void radix_step(const HeldTile<T>& tile, const PassStep& step, const PassValues& pass) {
   radix_among<T, 16, 8, 32, 4, 2, 3, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 18, 20, 21, 22, 24, 25, 26, 27, 28,
               30>(tile, step, pass);
 }
 
 /// The factors of kernels::twiddle_lines().
 template <class T>
-GK_INLINE void twiddle_lines_step(const HeldTile<T>& tile, const PassStep& step,
-                                  const PassArguments<1>& pass) {
+GK_INLINE void twiddle_lines_step(const HeldTile<T>& tile, const PassStep& step, const PassValues& pass) {
   constexpr int kLargestSplit = twiddle_split(kLargestPrimeRadix<T>);
   const int radix = step.radix;
   const int split = twiddle_split(radix);
@@ -168,7 +176,7 @@ GK_INLINE void twiddle_lines_step(const HeldTile<T>& tile, const PassStep& step,
     const Int64 phase = tile.line(item.line).phase;
     const Complex<T>* const from = tile.values + item.from;
     Complex<T>* const to = tile.line(item.line).start(destination) + item.to;
-    Complex<T> fines[kLargestSplit];
+    Complex<T> fines[kLargestSplit] = {};
     GK_UNROLL
     for (int r = 0; r < kLargestSplit && r < split; ++r)
       fines[r] = computed_root<T>(phase * (item.index + r * apart.index), step.roots);

@@ -160,7 +160,7 @@ class Sides {
     if constexpr (kKind == MapKind::line) {
       if (side.line == LineKind::complex_to_real) {
         const auto hermitian = load_hermitian<T>(next, map.size);
-        return arguments.description->axes == 1 ? hermitian(at) : hermitian(AtOfSeveralAxes<Int64>{at});
+        return arguments.shape.axes == 1 ? hermitian(at) : hermitian(AtOfSeveralAxes<Int64>{at});
       }
       return with_cosine_kind(side.line, [&](auto kind) GK_LAMBDA {
         return load_line<static_cast<LineKind>(decltype(kind)::at(0)), T>(
@@ -194,7 +194,7 @@ class Sides {
       store_pairs(next)(at, value);
     } else if constexpr (kKind == MapKind::half_spectrum) {
       const auto half = store_half_spectrum(next, map.size);
-      arguments.description->axes == 1 ? half(at, value) : half(AtOfSeveralAxes<Int64>{at}, value);
+      arguments.shape.axes == 1 ? half(at, value) : half(AtOfSeveralAxes<Int64>{at}, value);
     } else if constexpr (kKind == MapKind::folded) {
       store_folded(next, map.size, map.period)(at, value);
     } else if constexpr (kKind == MapKind::chirped) {

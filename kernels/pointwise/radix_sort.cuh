@@ -122,6 +122,12 @@ class RadixRound {
     return static_cast<unsigned>(sortable_bits(key) >> (8 * static_cast<unsigned>(arguments_.byte))) & 255U;
   }
 
+  /// What has been read should leave the L2 cache before the lines of the result that are half written.
+  template <class T>
+  static GK_INLINE T streamed_if(bool condition, const T* address) {
+    return condition ? load_global<Caching::streaming>(address) : T{};
+  }
+
   static GK_INLINE Key last_key() {
     const Key largest = fold::extreme<Key, true>();
     return kIsReal<Key> ? largest * 0 : largest;
@@ -146,7 +152,7 @@ class RadixRound {
       if (arguments_.keys != nullptr) {
         const Key* const from = static_cast<const Key*>(arguments_.keys) + (start + place_of(0));
         GK_UNROLL
-        for (int i = 0; i < kEach; ++i) keys[i] = load_if(place_of(i) < size, from + i * kWarp);
+        for (int i = 0; i < kEach; ++i) keys[i] = streamed_if(place_of(i) < size, from + i * kWarp);
       } else {
         GK_UNROLL
         for (int i = 0; i < kEach; ++i) {
@@ -168,7 +174,7 @@ class RadixRound {
     GK_UNROLL
     for (int i = 0; i < kEach; ++i) {
       positions[i] = arguments_.keys == nullptr ? start - row_start() + place_of(i)
-                                                : load_if(place_of(i) < size, from + i * kWarp);
+                                                : streamed_if(place_of(i) < size, from + i * kWarp);
     }
   }
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import gk
-from machine import ON_STANDIN, has_gpu, specialises
+from machine import ON_STANDIN, has_gpu, need_nvrtc, specialises
 
 settings.register_profile(
     "gk", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -58,6 +58,7 @@ def data():
 
 @pytest.fixture
 def without_nvcc(monkeypatch):
+    need_nvrtc()
     monkeypatch.setenv("GK_NVCC", "absent")
 
 

@@ -21,6 +21,12 @@ def has_gpu():
     return len(gk.devices()) > 1
 
 
+def need_nvrtc():
+    """The suite also runs with NVRTC hidden."""
+    if (named := os.environ.get("GK_NVRTC")) and not Path(named).exists():
+        pytest.skip("GK_NVRTC hides NVRTC, and nothing else here compiles a user's source")
+
+
 @functools.cache
 def specialises():
     """Whether the GPU's first call waits for specialised kernels, as conftest.py has it do by default."""

@@ -7,6 +7,7 @@ import pytest
 
 import gk
 from compilers import KERNELS, tool
+from machine import need_nvrtc
 
 pytestmark = [pytest.mark.cuda, pytest.mark.large, pytest.mark.usefixtures("without_nvcc")]
 
@@ -14,6 +15,7 @@ pytestmark = [pytest.mark.cuda, pytest.mark.large, pytest.mark.usefixtures("with
 @pytest.fixture(scope="module")
 def toolkit():
     """It is compiled while the CPU is the device, and so again for the GPU."""
+    need_nvrtc()
     with gk.device("cpu"), pytest.MonkeyPatch.context() as patch:
         patch.setenv("GK_NVCC", "absent")
         return gk.load(KERNELS / "toolkit.cu")

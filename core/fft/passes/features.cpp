@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/fft/passes/radices.hpp"
 #include "kernels/fft/butterfly.cuh"
 #include "kernels/fft/twiddle_split.cuh"
 
@@ -64,6 +65,16 @@ void add_traffic(const TileRequest& request, const Tiling& tiling, Features& f) 
     f.write_partial = f.write_bytes / std::min(segment, kWarp * f.write_bytes);
   if (request.interleaves && tiling.sweeps.back().role != Role::drain)
     f.write_partial += f.write_bytes / kSector;
+}
+
+constexpr double count_instructions(int radix) {
+  if (radix <= 2) return 2.0 * (radix - 1);
+  if (radix == 4) return 4;
+  if (kernels::smallest_prime_factor(radix) == radix) return (radix - 1.0) * (radix + 3) / radix;
+  const int a = kernels::first_factor(radix);
+  const int b = radix / a;
+  const bool coprime = b % kernels::smallest_prime_factor(a) != 0;
+  return count_instructions(a) + count_instructions(b) + (coprime ? 0 : 2.5 * (a - 1) * (b - 1) / radix);
 }
 
 /// What one item of a sweep costs.
@@ -145,14 +156,12 @@ int registers_for(const TileRequest& request, const Tiling& tiling) {
 }
 
 double butterfly_instructions(int radix) {
-  if (radix <= 2) return 2.0 * (radix - 1);
-  if (radix == 4) return 4;
-  if (kernels::smallest_prime_factor(radix) == radix) return (radix - 1.0) * (radix + 3) / radix;
-  const int a = kernels::first_factor(radix);
-  const int b = radix / a;
-  const bool coprime = b % kernels::smallest_prime_factor(a) != 0;
-  return butterfly_instructions(a) + butterfly_instructions(b) +
-         (coprime ? 0 : 2.5 * (a - 1) * (b - 1) / radix);
+  static constexpr auto kCounts = [] {
+    std::array<double, largest_direct_prime(false) + 1> counts{};
+    for (int each = 1; each < std::ssize(counts); ++each) counts.at(each) = count_instructions(each);
+    return counts;
+  }();
+  return kCounts.at(radix);
 }
 
 Features features_of(const TileRequest& request, const Tiling& tiling, const DeviceLimits& limits) {

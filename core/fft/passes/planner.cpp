@@ -57,8 +57,21 @@ Planner::Choice Planner::choose(const Transform& step) {
   constexpr double kCachedFloor = 0.4;
   const bool is_smooth = largest_prime_factor(step.axes[0].dft_length()) <= 13;
   Choice best;
-  for (Strategy& strategy : strategies_for(step)) {
-    const std::vector<Pass> passes = passes_for(strategy, step, {Slot::scratch, 0, step.complex_type()});
+  std::vector<Strategy> strategies = strategies_for(step);
+  std::vector<std::vector<Pass>> candidates;
+  std::vector<TileRequest> requests;
+  for (const Strategy& strategy : strategies) {
+    for (const Pass& pass :
+         candidates.emplace_back(passes_for(strategy, step, {Slot::scratch, 0, step.complex_type()})))
+      requests.push_back(workload_.request_for(pass));
+  }
+  tiles_.prepare(std::move(requests));
+  for (std::size_t i = 0; i < strategies.size(); ++i) {
+    Strategy& strategy = strategies[i];
+    if (const char* one = std::getenv("X_ONE");
+        one && step.axes[0].length > 8192 && (*one == '1') != strategy.factors.empty())
+      continue;  // KNOB
+    const std::vector<Pass>& passes = candidates[i];
     const auto floor_of = [&](const Pass& pass) {
       return optimism_ * kCachedFloor * points_of(pass) *
              (pass.request.input.bytes + pass.request.output.bytes) / limits_.bytes_per_cycle;

@@ -16,6 +16,10 @@ void collect(int rest, int slots, const std::vector<int>& allowed, std::size_t f
   if (slots == 0 && rest == 1) found.push_back(chosen);
   for (std::size_t i = from; i < allowed.size() && slots > 0; ++i) {
     if (rest % allowed[i] != 0) continue;
+    // The radices fall, so no later one would be enough either.
+    int64_t most = 1;
+    for (int slot = 0; slot < slots; ++slot) most *= allowed[i];
+    if (most < rest) return;
     Radices longer = chosen;
     longer.push_back(allowed[i]);
     collect(rest / allowed[i], slots - 1, allowed, i, longer, found);

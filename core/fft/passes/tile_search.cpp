@@ -10,6 +10,8 @@
 #include "core/fft/passes/sweep_order.hpp"
 #include "core/fft/passes/tile_layout.hpp"
 #include "core/fft/split.hpp"
+#include "core/platform/system.hpp"
+#include "core/platform/threads.hpp"
 
 namespace gk::fft {
 namespace {
@@ -233,6 +235,19 @@ double TileSearch::estimate(const TileRequest& request) {
   if (found == shortlists_.end())
     found = shortlists_.emplace(request, Enumeration(request, limits_, variation_).run()).first;
   return found->second.empty() ? std::numeric_limits<double>::infinity() : found->second.front().cost;
+}
+
+void TileSearch::prepare(std::vector<TileRequest> requests) {
+  constexpr int kFewestProcessors = 4;
+  if (platform::processor_count() < kFewestProcessors) return;
+  std::ranges::sort(requests);
+  requests.erase(std::unique(requests.begin(), requests.end()), requests.end());
+  std::erase_if(requests, [&](const TileRequest& request) { return shortlists_.contains(request); });
+  std::vector<std::vector<Tiling>> found(requests.size());
+  platform::parallel_for(std::ssize(requests), platform::processor_count(), [&](int64_t i, int /*worker*/) {
+    found[i] = Enumeration(requests[i], limits_, variation_).run();
+  });
+  for (std::size_t i = 0; i < requests.size(); ++i) shortlists_.emplace(requests[i], std::move(found[i]));
 }
 
 const Tiling& TileSearch::choose(const TileRequest& request) {

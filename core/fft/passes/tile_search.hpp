@@ -21,6 +21,9 @@ class TileSearch {
   /// Cycles for each point; infinite if no tile fits.
   double estimate(const TileRequest& request);
 
+  /// Searches for these side by side, if there are processors to spare, though not all may be asked for.
+  void prepare(std::vector<TileRequest> requests);
+
   /// The best tiling, laid out.
   const Tiling& choose(const TileRequest& request);
 

@@ -156,7 +156,8 @@ DevicePointer Device::allocate_or_trim(int64_t bytes) {
   if (result == 0) return pointer;
   const std::string action = concat("allocate ", bytes, " bytes on cuda:", ordinal_, " (", description_, ")");
   if (result != kErrorOutOfMemory) check(result, action);
-  fail(Status::out_of_memory, "could not ", action, ", where the context holds ", charged_ - bytes,
+  fail(Status::out_of_memory, "could not ", action, ", where the context holds ",
+       std::max<int64_t>(0, charged_ - bytes),
        ". Release arrays or plans, keep large arrays on the host, or close other programs that use ",
        is_integrated_ ? "memory, which this GPU shares with the host." : "the GPU.");
 }
@@ -180,7 +181,6 @@ void Device::empty_cache() noexcept {
 }
 
 void Device::free(DevicePointer pointer, int64_t bytes, bool is_a_graphs) noexcept {
-  refund(bytes);
   if (driver_if_ours() == nullptr) return;
   bool is_cached = !is_a_graphs && bytes <= std::min(kLargestCachedBlock, cache_limit_);
   if (!is_cached) {
@@ -197,7 +197,7 @@ void Device::free(DevicePointer pointer, int64_t bytes, bool is_a_graphs) noexce
   }
 }
 
-Allocation Device::allocate(int64_t bytes) {
+Allocation Device::allocate(int64_t bytes, int64_t counted) {
   const Scope scope(*this);
   const bool is_a_graphs = is_capturing(stream_);
   if (is_a_graphs && pool_ == nullptr) {
@@ -205,22 +205,30 @@ Allocation Device::allocate(int64_t bytes) {
          " has no memory pool, since the GPU has none or address space is short. Make the call outside the "
          "capture, give it its output, or raise ulimit -v.");
   }
-  charge(bytes);
+  charge(counted);
   DevicePointer pointer = is_a_graphs ? 0 : cache_.take(bytes);
   try {
     if (pointer == 0) pointer = allocate_or_trim(bytes);
   } catch (...) {
-    refund(bytes);
+    refund(counted);
     throw;
   }
-  return {address_of(pointer), [self = shared_from_this(), bytes, is_a_graphs](std::byte* memory) {
+  return {address_of(pointer), [self = shared_from_this(), bytes, counted, is_a_graphs](std::byte* memory) {
+            self->refund(counted);
             self->free(device_pointer(memory), bytes, is_a_graphs);
           }};
 }
 
 Allocation Device::upload(std::span<const std::byte> bytes) {
+  return filled(allocate(std::ssize(bytes)), bytes);
+}
+
+Allocation Device::upload_code(std::span<const std::byte> bytes) {
+  return filled(allocate(std::ssize(bytes), 0), bytes);
+}
+
+Allocation Device::filled(Allocation table, std::span<const std::byte> bytes) const {
   const Scope scope(*this);
-  Allocation table = allocate(std::ssize(bytes));
   // A copy from pageable memory has read its source by the time it returns.
   check(driver().cuMemcpyHtoDAsync(device_pointer(table.get()), bytes.data(), bytes.size(), stream_),
         "upload a table");

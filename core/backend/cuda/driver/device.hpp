@@ -49,10 +49,13 @@ class Device : public std::enable_shared_from_this<Device> {
 
   /// Usable by work queued on the stream from now on, and freed after all that is queued when it is dropped.
   /// During a capture, the memory is the graph's.
-  Allocation allocate(int64_t bytes);
+  Allocation allocate(int64_t bytes) { return allocate(bytes, bytes); }
 
   /// A table that later work on the stream may read.
   Allocation upload(std::span<const std::byte> bytes);
+
+  /// What a general kernel reads in place of compiled code. Like that, it does not count against the limit.
+  Allocation upload_code(std::span<const std::byte> bytes);
 
   /// Counts memory against the limit, or fails. allocate() does this for its own.
   void charge(int64_t bytes);
@@ -73,6 +76,8 @@ class Device : public std::enable_shared_from_this<Device> {
  private:
   [[nodiscard]] Result try_allocate(DevicePointer& pointer, int64_t bytes) const;
   DevicePointer allocate_or_trim(int64_t bytes);
+  Allocation allocate(int64_t bytes, int64_t counted);
+  [[nodiscard]] Allocation filled(Allocation table, std::span<const std::byte> bytes) const;
   void free(DevicePointer pointer, int64_t bytes, bool is_a_graphs) noexcept;
   void give_back(const Driver& api, DevicePointer pointer) const noexcept;
   void empty_cache() noexcept;

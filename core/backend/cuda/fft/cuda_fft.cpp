@@ -280,7 +280,7 @@ class PassCompiler {
   void add_general(const fft::L2Blocking& run) {
     using Rest = kernels::general::PassLaunch;
     // Blocks whose tiles are in the device's memory take turns with no more of it than this.
-    const int64_t most_tile_bytes = std::min<int64_t>(64 << 20, device_->memory_limit() / 64);
+    const int64_t most_tile_bytes = std::min<int64_t>(256 << 20, device_->memory_limit() / 64);
     const std::size_t first = launches_.list.size();
     const std::span<const fft::Pass> passes = passes_of(run);
     const bool uses_ring = std::ranges::any_of(
@@ -303,12 +303,11 @@ class PassCompiler {
       const auto kernel =
           library_.general({pass.request.is_double ? "pass_double" : "pass_single", "pass"}, general.block);
       Rest rest{reinterpret_cast<const kernels::general::PassDescription*>(
-          launches_.tables.emplace_back(device_->upload(general.bytes())).get())};
+          launches_.tables.emplace_back(device_->upload_code(general.bytes())).get())};
       Arguments arguments = arguments_of(pass);
-      // The quick chains compare positions in 32 bits.
-      const int64_t endless = general.description.input.quick == kernels::general::QuickChain::none
-                                  ? kMaxBytes
-                                  : std::numeric_limits<int>::max();
+      rest.shape = general.shape;
+      std::copy_n(general.description.line_axes, kernels::general::kLineAxesAtHand, arguments.line_axes);
+      const int64_t endless = general.loads_quickly ? std::numeric_limits<int>::max() : kMaxBytes;
       for (kernels::Int64& extent : arguments.input_extents)
         extent = pass.input.padded ? std::min<int64_t>(extent, endless) : endless;
       for (int64_t piece = 0; piece < run.pieces(); piece += together) {
@@ -320,7 +319,7 @@ class PassCompiler {
         rest.pass.line_count = (last - piece) * pass.line_count() + lines_in(pass, run, last);
         std::vector<Words::Pointer> pointers;
         add_pointers(pointers, pass, offsetof(Rest, pass), piece, together);
-        int64_t blocks = ceil_div(rest.pass.line_count, general.description.lines);
+        int64_t blocks = ceil_div(rest.pass.line_count, general.shape.lines);
         if (general.tile_bytes > 0) {
           blocks = std::clamp<int64_t>(most_tile_bytes / general.tile_bytes, 1,
                                        std::min<int64_t>(blocks, device_->limits().multiprocessors));

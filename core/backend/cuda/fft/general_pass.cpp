@@ -41,23 +41,26 @@ class PassDescriber {
         table_(table) {}
 
   GeneralPass run() {
-    description_.axes = request_.axes;
-    std::ranges::copy(request_.lengths, description_.lengths);
-    description_.rows_in_plane = kernels::Divisor(description_.lengths[1]);
-    description_.lines = tiling_.lines();
-    description_.tile_slots = tile_.slots();
-    description_.threads = tiling_.threads;
-    const int64_t bytes = tile_.slots() * request_.point_bytes();
-    result_.tile_bytes = tile_.is_shared() ? 0 : bytes;
-    result_.block = {tiling_.threads,
-                     tiling_.lines() * general::kLineBytes + static_cast<int>(bytes - result_.tile_bytes)};
+    shape_.axes = request_.axes;
+    std::ranges::copy(request_.lengths, shape_.lengths);
+    shape_.rows_in_plane = kernels::Divisor(shape_.lengths[1]);
+    shape_.lines = tiling_.lines();
+    shape_.slots = tile_.slots();
+    shape_.threads = tiling_.threads;
     description_.input = describe(pass_.input, pass_.load_maps());
     description_.middle = describe(pass_.middle, {});
     description_.output = describe(pass_.output, pass_.store_maps());
     for (sweep_ = 0; sweep_ < tiling_.sweeps.size(); ++sweep_) {
+      const int first = shape_.step_count;
       takes_mirrors(tiling_.sweeps[sweep_].role) ? add_real_step() : add_stages();
-      description_.steps[description_.step_count - 1].ends_sweep = true;
+      description_.steps[first].waits = sweep_ > 0;
     }
+    const int64_t bytes = tile_.slots() * request_.point_bytes();
+    result_.tile_bytes = tile_.is_shared() ? 0 : bytes;
+    result_.block = {tiling_.threads,
+                     static_cast<int>(tiling_.lines() * general::kLineBytes +
+                                      shape_.step_count * sizeof(PassStep) + bytes - result_.tile_bytes)};
+    result_.loads_quickly = description_.steps[0].quick != QuickChain::none;
     return std::move(result_);
   }
 
@@ -99,20 +102,27 @@ class PassDescriber {
       if (level == general::kLevels)
         fail(Status::internal, "a pass has maps in an order that no general kernel takes.");
       if (map.kind == Kind::line) result.line = map.line;
-      if (map.kind == Kind::spread)
-        result.weight = static_cast<int>(std::min<int64_t>(map.size, kLargestInt));
       result.levels |= 1U << level;
       result.maps[level++] = {map.size, map.period, roots_for(map)};
     }
-    if (is_narrow(side, result)) choose_quick_chain(side, maps, result);
     return result;
   }
 
+  /// From one position of the tile's line to the next, in those of the whole line.
+  static int64_t weight_of(const fft::Side& side) {
+    const auto spread = std::ranges::find(side.maps, Kind::spread, &fft::Map::kind);
+    return spread == side.maps.end() ? 1 : spread->size;
+  }
+
+  [[nodiscard]] std::vector<fft::Map> maps_of(const fft::Side& side) const {
+    return &side == &pass_.input ? pass_.load_maps() : pass_.store_maps();
+  }
+
   /// Whether a side is complex values in memory, of which those of a line are numbered within 32 bits.
-  [[nodiscard]] bool is_narrow(const fft::Side& side, const general::SideDescription& described) const {
+  [[nodiscard]] bool is_narrow(const fft::Side& side) const {
     if (side.fusion || side.operand.dtype != complex_type()) return false;
     double last =
-        static_cast<double>(std::max<int64_t>(request_.lengths[0], tiling_.padded)) * described.weight;
+        static_cast<double>(std::max<int64_t>(request_.lengths[0], tiling_.padded) * weight_of(side));
     for (const fft::LineAxis& axis : pass_.line_axes)
       last +=
           static_cast<double>(axis.extent * (&side == &pass_.input ? axis.input_weight : axis.output_weight));
@@ -122,37 +132,30 @@ class PassDescriber {
     return span < kLargestInt / 2.0;
   }
 
-  void choose_quick_chain(const fft::Side& side, const std::vector<fft::Map>& maps,
-                          general::SideDescription& described) const {
+  void choose_quick_chain(const fft::Side& side, PassStep& step) const {
+    if (request_.axes > 1 || !is_narrow(side)) return;
+    const std::vector<fft::Map> maps = maps_of(side);
     const auto are = [&](std::initializer_list<Kind> kinds) {
       return std::ranges::equal(maps, kinds, {}, &fft::Map::kind);
     };
     const auto choose = [&](QuickChain chain, int64_t count) {
-      described.quick = chain;
-      described.count = static_cast<int>(count);
-      if (chain == QuickChain::chirped_in_tile || chain == QuickChain::chirped_in_memory)
-        described.chirp = chirp(count);
+      step.quick = chain;
+      step.weight = static_cast<int>(weight_of(side));
+      step.count = static_cast<int>(count);
+      if (chain != QuickChain::spread) step.more_roots = chirp(count);
     };
-    const bool loads = &side == &pass_.input;
-    if (takes_mirrors((loads ? tiling_.sweeps[0] : tiling_.sweeps.back()).role)) {
-      if (loads && are({Kind::line}) && described.line == kernels::LineKind::complex_to_real)
-        choose(QuickChain::hermitian, maps[0].size);
-      if (!loads && maps.empty()) choose(QuickChain::hermitian, 0);
-    } else if (request_.axes == 1) {
-      if (maps.empty() || are({Kind::spread})) choose(QuickChain::spread, kLargestInt);
-      if (!loads && (are({Kind::first}) || are({Kind::spread, Kind::first})))
-        choose(QuickChain::spread, maps.back().size);
-      if (are({Kind::chirped}) || are({Kind::spread, Kind::chirped}))
-        choose(QuickChain::chirped_in_tile, maps.back().size);
-      if (are({Kind::chirped, Kind::spread})) choose(QuickChain::chirped_in_memory, maps[0].size);
-    }
+    if (maps.empty() || are({Kind::spread})) choose(QuickChain::spread, kLargestInt);
+    if (step.kind == StepKind::store && (are({Kind::first}) || are({Kind::spread, Kind::first})))
+      choose(QuickChain::spread, maps.back().size);
+    if (are({Kind::chirped}) || are({Kind::spread, Kind::chirped}))
+      choose(QuickChain::chirped_in_tile, maps.back().size);
+    if (are({Kind::chirped, Kind::spread})) choose(QuickChain::chirped_in_memory, maps[0].size);
   }
 
   /// Whether a step can take the side as it takes the tile.
-  [[nodiscard]] bool is_direct(const fft::Side& side, const general::SideDescription& described,
-                               const std::vector<fft::Map>& maps) const {
-    return !side.padded && is_narrow(side, described) &&
-           std::ranges::all_of(maps, [](const fft::Map& map) { return map.kind == Kind::spread; });
+  [[nodiscard]] bool is_direct(const fft::Side& side) const {
+    return !side.padded && is_narrow(side) &&
+           std::ranges::all_of(maps_of(side), [](const fft::Map& map) { return map.kind == Kind::spread; });
   }
 
   [[nodiscard]] int offset_in(Space space, const Digits& digits) const {
@@ -160,7 +163,7 @@ class PassDescriber {
     const bool loads = space == Space::input;
     const auto& strides = (loads ? pass_.input : pass_.output).strides;
     const GeneralTile::Positions at = tile_.positions(digits, tiling_.weight_at(sweep_, loads));
-    const int64_t weight = (loads ? description_.input : description_.output).weight;
+    const int64_t weight = weight_of(loads ? pass_.input : pass_.output);
     return static_cast<int>(at[0] * weight * strides[0] + at[1] * strides[1] + at[2] * strides[2]);
   }
 
@@ -170,12 +173,11 @@ class PassDescriber {
   }
 
   PassStep& add_step(PassStep step) {
-    if (description_.step_count == general::kMostPassSteps)
-      fail(Status::internal, "a pass has too many steps.");
+    if (shape_.step_count == general::kMostPassSteps) fail(Status::internal, "a pass has too many steps.");
     step.first_item = first_item_;
     step.item_count = result_.items.size() - first_item_;
     first_item_ = result_.items.size();
-    return description_.steps[description_.step_count++] = step;
+    return description_.steps[shape_.step_count++] = step;
   }
 
   /// `placed` gives an item all but its offsets, and is linear in the digits.
@@ -284,9 +286,18 @@ class PassDescriber {
                                      : std::pair(StepKind::post_and_preprocess, request_.middle);
     const int64_t half = request_.lengths[0];
     add_mirrored_items(traffic, kind == StepKind::post_and_preprocess);
-    add_step({.kind = kind,
-              .roots = roots(2 * half, half / 2 + 1),
-              .more_roots = pass_.is_bluestein() ? chirp(half) : nullptr});
+    PassStep& step = add_step({.kind = kind, .roots = roots(2 * half, half / 2 + 1)});
+    if (pass_.is_bluestein()) {
+      step.more_roots = chirp(half);
+    } else if (kind != StepKind::post_and_preprocess && step.roots.table != nullptr) {
+      const fft::Side& side = kind == StepKind::preprocess ? pass_.input : pass_.output;
+      const bool is_spectrum =
+          kind == StepKind::postprocess
+              ? side.maps.empty()
+              : side.maps.size() == 1 && side.maps[0].line == kernels::LineKind::complex_to_real;
+      if (is_spectrum && is_narrow(side)) step.quick = QuickChain::hermitian;
+      step.count = static_cast<int>(2 * half);
+    }
   }
 
   void add_arithmetic(Space source, Space destination) {
@@ -306,23 +317,29 @@ class PassDescriber {
     firsts_ = tile_.items(sweep_);
     const bool first = sweep_ == 0;
     const bool last = sweep_ + 1 == tiling_.sweeps.size();
-    const bool reads = first && is_direct(pass_.input, description_.input, pass_.load_maps());
-    const bool writes = last && is_direct(pass_.output, description_.output, pass_.store_maps());
+    const bool reads = first && is_direct(pass_.input);
+    const bool writes = last && is_direct(pass_.output);
     const bool radix_reads = reads && is_unrolled() && pass_.twiddles_before == 0;
     const bool radix_writes = writes && is_unrolled() && pass_.twiddles_after == 0;
     const Weight before = tiling_.weight_at(sweep_, true);
     const Weight after = tiling_.weight_at(sweep_, false);
     if (first && !radix_reads) {
-      reads&& digit().extent == 1 ? add_with_positions(StepKind::copy, before, Space::input)
-                                  : add_with_positions(StepKind::load, before);
+      if (reads && digit().extent == 1) {
+        add_with_positions(StepKind::copy, before, Space::input);
+      } else {
+        choose_quick_chain(pass_.input, add_with_positions(StepKind::load, before));
+      }
       add_line_twiddles(true, pass_.twiddles_before, Space::tile);
     }
     add_arithmetic(radix_reads ? Space::input : Space::tile, radix_writes ? Space::output : Space::tile);
     if (!last || radix_writes) return;
     add_line_twiddles(false, pass_.twiddles_after, writes ? Space::output : Space::tile);
     if (writes && pass_.twiddles_after > 0) return;
-    writes&& digit().extent == 1 ? add_with_positions(StepKind::copy, after, Space::tile, Space::output)
-                                 : add_with_positions(StepKind::store, after);
+    if (writes && digit().extent == 1) {
+      add_with_positions(StepKind::copy, after, Space::tile, Space::output);
+    } else {
+      choose_quick_chain(pass_.output, add_with_positions(StepKind::store, after));
+    }
   }
 
   const fft::Pass& pass_;
@@ -333,6 +350,7 @@ class PassDescriber {
   const std::function<const void*(const TableSpec&)>& table_;
   GeneralPass result_;
   general::PassDescription& description_ = result_.description;
+  general::TileShape& shape_ = result_.shape;
   int sweep_ = 0;
   std::vector<Digits> firsts_;  // Of that sweep's items.
   std::size_t first_item_ = 0;  // Of the next step.
@@ -352,9 +370,8 @@ GeneralPass general_pass(const fft::Pass& pass, const fft::LineAxis& pieces, con
                          const std::function<const void*(const TableSpec&)>& table) {
   const GeneralTile tile(pass, pass.line_count() * pieces.extent, limits);
   GeneralPass result = PassDescriber(pass, tile, chain, table).run();
-  general::PassDescription& description = result.description;
-  *std::ranges::copy(pass.line_axes, description.line_axes).out = pieces;
-  description.line_axis_count = static_cast<int>(pass.line_axes.size()) + (pieces.extent > 1 ? 1 : 0);
+  *std::ranges::copy(pass.line_axes, result.description.line_axes).out = pieces;
+  result.shape.line_axis_count = static_cast<int>(pass.line_axes.size()) + (pieces.extent > 1 ? 1 : 0);
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "core/backend/cuda/fft/general_tile.hpp"
 
-#include "core/fft/passes/features.hpp"
+#include <bit>
+
 #include "core/fft/passes/tile_layout.hpp"
 #include "kernels/general/pass_description.cuh"
 
@@ -14,6 +15,8 @@ int64_t knob(const char* name, int64_t value) {
   return text ? std::atoi(text) : value;
 }  // KNOB
 
+constexpr int64_t kStepBytes = general::kMostPassSteps * sizeof(general::PassStep);
+
 /// Several blocks on a multiprocessor wait for memory at different times.
 int64_t lines_for(const fft::TileRequest& request, int64_t line_bytes, int64_t line_count,
                   const fft::DeviceLimits& limits) {
@@ -25,12 +28,9 @@ int64_t lines_for(const fft::TileRequest& request, int64_t line_bytes, int64_t l
       std::clamp<int64_t>(kTileBytes / line_bytes, 1, ceil_div(line_count, limits.multiprocessors));
   if (request.input.order[0] == fft::kLinesDimension || request.output.order[0] == fft::kLinesDimension) {
     lines = round_up(lines, kColumnBytes / point);
-    while (lines * point > fft::kSector &&
-           knob("X_PAIR", 2) * lines * each > limits.shared_bytes_per_multiprocessor)
-      lines /= 2;
   }
   lines = std::min({lines, line_count, int64_t{general::kMostTileLines}});
-  while (lines > 1 && lines * each > limits.shared_bytes_per_block) lines /= 2;
+  while (lines > 1 && lines * each + kStepBytes > limits.shared_bytes_per_block) lines /= 2;
   return lines;
 }
 
@@ -58,22 +58,23 @@ GeneralTile::GeneralTile(const fft::Pass& pass, int64_t line_count, const fft::D
   const int64_t lines = lines_for(request, line_bytes, line_count, limits);
   tiling_.digits[0].extent = static_cast<int>(lines);
 
-  const int64_t room = limits.shared_bytes_per_block - lines * general::kLineBytes;
+  const int64_t room = limits.shared_bytes_per_block - lines * general::kLineBytes - kStepBytes;
   is_shared_ = lines * line_bytes <= room;
   lay_out(request, is_shared_ ? static_cast<int>(std::min(room, lines * line_bytes * 9 / 8)) : 0, tiling_);
   for (const fft::Digit& digit : tiling_.digits) slots_ += int64_t{digit.extent - 1} * digit.stride;
 
   constexpr int64_t kDriversSharedBytes = 1 << 10;
-  const int64_t kMostResident = knob("X_RESIDENT", 4);
+  const int64_t kMostResident = std::min<int64_t>(knob("X_RESIDENT", 4), 8);
   const int64_t block_bytes =
-      slots_ * request.point_bytes() + lines * general::kLineBytes + kDriversSharedBytes;
+      slots_ * request.point_bytes() + lines * general::kLineBytes + kStepBytes + kDriversSharedBytes;
   const int64_t resident =
       std::clamp<int64_t>(std::min(limits.shared_bytes_per_multiprocessor / block_bytes,
                                    ceil_div(ceil_div(line_count, lines), limits.multiprocessors)),
                           1, kMostResident);
   const int64_t held =
       request.is_double ? general::kMostPassThreads<double> : general::kMostPassThreads<float>;
-  tiling_.threads = threads_for(tiling_, static_cast<int>(held / resident / fft::kWarp * fft::kWarp));
+  tiling_.threads =
+      threads_for(tiling_, static_cast<int>(held / std::bit_floor(static_cast<std::uint64_t>(resident))));
 }
 
 std::vector<GeneralTile::Digits> GeneralTile::items(int sweep) const {

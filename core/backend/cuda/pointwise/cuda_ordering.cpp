@@ -48,7 +48,9 @@ Launches compile_radix_sort(const Device& device, KernelLibrary& library, const 
   const int64_t index_bytes = is_narrow(expression) ? 4 : 8;
   const int64_t position_bytes = sort.gives_positions ? index_bytes : 0;
   const int64_t tile = int64_t{kThreads} * kernels::keys_held(std::max(key_bytes, position_bytes));
-  const int64_t room = std::max<int64_t>(1, int64_t{kResident} * device.limits().multiprocessors / rows);
+  const int64_t room = std::max<int64_t>(
+      1, (std::getenv("X_PARTS") ? std::atoll(std::getenv("X_PARTS")) : int64_t{kResident}) /*KNOB*/ *
+             device.limits().multiprocessors / rows);
   Arguments arguments{.length = sort.length, .part_length = round_up(ceil_div(sort.length, room), tile)};
   arguments.parts = ceil_div(sort.length, arguments.part_length);
   // RadixRound::Shared, with a little to spare.

@@ -248,7 +248,7 @@ Words ExpressionCode::words(Device& device, std::size_t bytes) const {
   int64_t blanks = 0;
   for (const auto& [array, size] : blanks_) blanks += words_of_blank(size);
   const bool fits = blanks + std::ssize(code_) <= kWords;
-  const Allocation table = fits ? nullptr : device.upload(std::as_bytes(std::span(code_)));
+  const Allocation table = fits ? nullptr : device.upload_code(std::as_bytes(std::span(code_)));
   Words words;
   words.add(std::array<int64_t, 2>{reinterpret_cast<std::intptr_t>(table.get()), blanks});
   for (const auto& [array, size] : blanks_)
