@@ -167,7 +167,8 @@ def _counted(weights: Any, *values_edges_and_evenness: Any) -> Any:
     shape = [len(ends) - 1 for ends in edges]
     dtype = np.int32 if math.prod(shape) < 2**30 else np.int64
     places, *later = (
-        _bins_of(x.reshape(-1), *how, dtype) for x, *how in zip(values, edges, evenness, strict=True)
+        _bins_of(x.reshape(-1), ends, is_even, dtype)
+        for x, ends, is_even in zip(values, edges, evenness, strict=True)
     )
     for bins, count in zip(later, shape[1:], strict=True):
         places = gk.where((bins < 0) | (places < 0), -1, places * count + bins)
