@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gk
-from machine import ON_STANDIN, STANDIN, run_on_standin
+from machine import ON_STANDIN, STANDIN, run_on_standin, run_python
 from reference import noise
 
 THEIRS = 77
@@ -138,3 +138,23 @@ def test_pytorch_and_cupy_capture_plans_and_programs(gpu, name, shape):
         wide = values.astype("D")
         for ours, exact in ((spectrum, np.fft.fft2(wide)), (result, normalised(np, wide, 0.5))):
             assert np.linalg.norm(gk.asnumpy(ours) - exact) < 3e-6 * np.linalg.norm(exact)
+
+
+@pytest.mark.large
+@pytest.mark.specialised
+def test_a_capture_of_general_work_gets_the_specialised_kernels(gpu, tmp_path):
+    """PyTorch's capture is of the strict kind, which a call that the driver holds unsafe would spoil."""
+    pytest.importorskip("torch")
+    code = """
+        import torch
+        x = torch.randn(40, 300, 210, dtype=torch.complex64, device="cuda")
+        out, plan = torch.empty_like(x), gk.fft.Plan("fft", x.shape, "F", axes=(1, 2), device="cuda")
+        first = plan(x, out=out).clone()
+        print("general" in plan.describe())
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            plan(x, out=out)
+        out.zero_()
+        graph.replay()
+        print("general" in plan.describe(), torch.equal(out, first))
+    """
+    assert run_python(code, GK_SPECIALISE="", GK_CACHE_DIR=tmp_path) == "True\nFalse True\n"

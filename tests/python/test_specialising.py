@@ -57,6 +57,18 @@ def test_one_call_waits_for_the_specialised_form(tmp_path):
     assert in_background(code, tmp_path) == "True False True False 2\n3\n"
 
 
+def test_a_capture_waits_for_the_specialised_form(tmp_path):
+    code = """
+    import ctypes
+    driver, out = ctypes.CDLL(os.environ["GK_CUDA_DRIVER"]), plan(x)
+    before = is_general()
+    driver.gk_standin_begin_capture(ctypes.c_void_p(x.device.__cuda_stream__()[1]))
+    plan(x, out)
+    print(before, driver.gk_standin_end_capture() & 1, is_general())
+    """
+    assert in_background(code, tmp_path) == "True 1 False\n"
+
+
 UNTIL_IT_COMPILES = """
     threads = lambda: len(os.listdir("/proc/self/task"))
     plan(x)

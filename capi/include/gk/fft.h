@@ -84,7 +84,7 @@ GK_API gk_status GK_CALL gk_fft_plan_execute(gk_fft_plan* plan, gk_buffer* input
 GK_API gk_status GK_CALL gk_fft_plan_describe(gk_fft_plan* plan, const char** text);
 
 /** Waits until the plan has specialised kernels for C-ordered arrays, and has each later execution wait for
- * its own. A benchmark or a graph capture should call it first. Without NVRTC it only prepares the plan. */
+ * its own. A benchmark should call it first. Without NVRTC it only prepares the plan. */
 GK_API gk_status GK_CALL gk_fft_plan_specialise(gk_fft_plan* plan);
 
 /** The least length from `target` up, or the greatest up to it, with no prime factor above 11; or above 5 if

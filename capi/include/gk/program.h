@@ -314,7 +314,7 @@ GK_API gk_status GK_CALL gk_program_execute(gk_program* program, int32_t buffer_
 GK_API gk_status GK_CALL gk_program_describe(gk_program* program, const char** text);
 
 /** Waits until the program has specialised kernels for C-ordered arrays, and has each later execution wait
- * for its own. A benchmark or a graph capture should call it first. Without NVRTC it only prepares the
+ * for its own. A benchmark should call it first. Without NVRTC it only prepares the
  * program. */
 GK_API gk_status GK_CALL gk_program_specialise(gk_program* program);
 

@@ -119,12 +119,15 @@ void Forms::run(Addresses arrays) const {
 }
 
 void Forms::count_a_run() const {
-  if (static_cast<double>(++runs_) * general_seconds_ < kSecondsBeforeCompiling) return;
-  for (const Launch& launch : specialised_->launches().list) launch.kernel->compile_in_background();
-  if (!is_ready(specialised_->launches())) return;
   const Device::Scope scope(*device_);
+  // A caller's graph keeps its kernels for good, so it is worth the wait.
+  if (!is_capturing(device_->stream())) {
+    if (static_cast<double>(++runs_) * general_seconds_ < kSecondsBeforeCompiling) return;
+    for (const Launch& launch : specialised_->launches().list) launch.kernel->compile_in_background();
+    if (!is_ready(specialised_->launches())) return;
+  }
   try {
-    if (!is_capturing(device_->stream())) specialise();
+    specialise();
   } catch (const Error&) {
     // The call asked only for its result, which the general form gives. If the GPU has failed, that will say
     // so.

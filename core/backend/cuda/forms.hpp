@@ -31,7 +31,7 @@ class Forms final : public Routine {
   void count_a_run() const;
 
   std::shared_ptr<Device> device_;
-  std::unique_ptr<LaunchList> general_;  // It is kept, since a caller's CUDA graph may have its launches.
+  std::unique_ptr<LaunchList> general_;  // It is kept, since another thread may be running it.
   std::unique_ptr<LaunchList> specialised_;
   double general_seconds_ = 0;  // Roughly, for a run.
   mutable std::atomic<bool> is_specialised_ = false;

@@ -89,8 +89,6 @@ class Definition:
         if (found := self._copies.get(device)) is None:
             unread = set(range(len(self.inputs))).difference(self.arrays, self.numbers)
             program = _native.gk_program_copy(self.program, device._context)
-            # A framework's graph would keep the general kernels for good.
-            _native.gk_program_specialise(program)
             found = self._copies.setdefault(
                 device, (program, {i: _blank(device, self.inputs[i]) for i in unread})
             )

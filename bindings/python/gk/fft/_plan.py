@@ -104,7 +104,7 @@ class Plan:
         return _native.gk_fft_plan_describe(self._handle(self._device._resolved()))
 
     def specialise(self) -> None:
-        """Waits for specialised kernels on the plan's device, as a benchmark or a graph capture should."""
+        """Waits for specialised kernels on the plan's device, as a benchmark should."""
         _native.gk_fft_plan_specialise(self._handle(self._device._resolved()))
 
     @overload

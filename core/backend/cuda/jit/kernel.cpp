@@ -39,7 +39,9 @@ Kernel::Kernel(std::shared_ptr<Device> device, LoadedModule module, const std::s
 
 void Kernel::load() const {
   const std::lock_guard lock(mutex_);
-  if (!is_loaded_) adopt(load_module(device_, build_->take().data()), kKernelName, shape_.shared_bytes);
+  if (is_loaded_) return;
+  const RelaxedCapture relaxed(driver());
+  adopt(load_module(device_, build_->take().data()), kKernelName, shape_.shared_bytes);
 }
 
 void Kernel::adopt(LoadedModule module, const char* name, int shared_bytes) const {
