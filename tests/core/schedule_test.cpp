@@ -7,6 +7,7 @@
 #include "core/schedule/lowering.hpp"
 #include "core/schedule/memory_plan.hpp"
 #include "core/schedule/partition.hpp"
+#include "core/schedule/stencil.hpp"
 
 namespace gk::program {
 namespace {
@@ -122,6 +123,23 @@ TEST(MemoryPlan, ReusesWhatIsNoLongerNeeded) {
 TEST(MemoryPlan, PutsATemporaryWhereItsDonorWasAndKeepsThatFreeForIt) {
   const std::vector<Temporary> temporaries{{1024, 0, 1}, {512, 1, 2, 0}, {512, 2, 4, 1}, {1024, 4, 5}};
   EXPECT_EQ(plan_memory(temporaries).offsets, (Extents{0, 0, 0, 1024}));
+}
+
+TEST_F(Scheduling, WindowsThatOverlapAreAStencilAndOthersAreNot) {
+  const Value x = input({7, 60});
+  const Value weights = graph.broadcast(input({5}), {7, 10, 5});
+  const auto stencil_with = [&](int64_t step) {
+    const Value windows = graph.view(x, {7, 10, 5}, {along(3, 0), {0, {0, step, 1}}});
+    const Value sums =
+        graph.reduce(Reduction::sum, graph.apply(Operation::multiply, {windows, weights}), {2});
+    return find_stencil(std::get<Reduce>(lowered({sums}).statements.at(0)));
+  };
+  const Stencil stencil = stencil_with(2).value();
+  EXPECT_EQ(stencil.window, (Extents{1, 5}));
+  EXPECT_EQ(stencil.steps, (Extents{1, 2}));
+  EXPECT_EQ(stencil.staged.shape, (Extents{7, 23}));
+  EXPECT_NE(stencil.staged.plain_read(), nullptr);
+  EXPECT_FALSE(stencil_with(5));
 }
 
 TEST(MemoryPlan, NeverOverlapsTemporariesThatLiveAtOnce) {
