@@ -380,8 +380,7 @@ class Lowering {
     const Value operand = node.operands[0];
     fft::CheckedRequest checked = node.transform;
     Expression load = expression_of(operand);
-    const bool loads_fused = !std::getenv("X_UNFUSED") /*KNOB*/ && fuses_ &&
-                             (checked.request.kind < fft::Kind::dct || !is_complex(node.dtype));
+    const bool loads_fused = fuses_ && (checked.request.kind < fft::Kind::dct || !is_complex(node.dtype));
     if (load.plain_read() == nullptr && !loads_fused) load = in_memory(std::move(load));
     const Access* plain = load.plain_read();
     if (plain == nullptr && !is_complex(load.dtype()) && load.dtype() != working_type(load.dtype()))

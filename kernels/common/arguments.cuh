@@ -181,19 +181,17 @@ constexpr int keys_held(Int64 bytes) { return bytes <= 4 ? 16 : 8; }
 
 enum class RadixPhase : Int64 { count, add_up, move };
 
-/// One phase of one round of a radix sort, which orders rows by one byte of their keys. Each row is cut into
-/// `parts`.
+/// One phase of one round of a radix sort, which orders rows by one byte of their keys.
 struct RadixArguments {
   const void* keys;  // None in the first round, which reads the expression.
   const void* positions;
   void* sorted_keys;
   void* sorted_positions;
-  void* counts;  // For each row and each value of the byte: that of each part, and then the total.
+  void* counts;  // For each row and each value of the byte: that of each tile, and then the total.
   RadixPhase phase;
   Int64 byte;
   Int64 length;
-  Int64 parts;
-  Int64 part_length;
+  Int64 tiles;  // In a row.
   Int64 overlaps;
 };
 

@@ -15,8 +15,8 @@ GK_INLINE Value* stepped(Value* first, int count, int apart) {
 }
 
 template <class T>
-struct HeldLine : Line<Int64> {
-  Complex<T>* starts[3];  // For each Space.
+struct alignas(16) HeldLine : Line<Int64> {
+  Complex<T>* starts[4];  // For each Space.
 
   [[nodiscard]] GK_INLINE Complex<T>* start(Space space) const { return starts[static_cast<int>(space)]; }
 };

@@ -57,7 +57,8 @@ class GeneralPass {
     return {
         line,
         {tile_.values, start(pass_.input, line.input_offset + line.input_position * pass_.input_strides[0]),
-         start(pass_.output, line.output_offset + line.output_position * pass_.output_strides[0])}};
+         start(pass_.output, line.output_offset + line.output_position * pass_.output_strides[0]),
+         reinterpret_cast<Value*>(steps_ + shape_.step_count)}};
   }
 
   GK_INLINE void take(const PassStep& step) const {

@@ -13,7 +13,7 @@
 namespace gk::kernels::general {
 
 constexpr int kLargestUnrolledPrime = 13;
-constexpr int kMostPassSteps = 26;
+constexpr int kMostPassSteps = 32;
 constexpr int kMostTileLines = 256;
 
 template <class T>
@@ -57,8 +57,9 @@ enum class StepKind {
   postprocess
 };
 
-/// Only a copy, an unrolled radix and twiddle_lines reach memory by themselves, where it needs no map.
-enum class Space { tile, input, output };
+/// Only a copy, an unrolled radix and twiddle_lines reach memory by themselves, where it needs no map. A tile
+/// that lies in device memory may go through some sweeps a `part` at a time, in shared memory.
+enum class Space { tile, input, output, part };
 
 /// The commonest chains of maps over complex values in memory, which have code of their own with 32-bit
 /// positions.
@@ -160,6 +161,6 @@ static_assert(sizeof(GeneralPassArguments) <= 4096, "older drivers take no more"
 
 // Shared memory has this much for where each of a tile's lines is, then a copy of the steps, and then the
 // tile.
-constexpr int kLineBytes = 80;
+constexpr int kLineBytes = 96;
 
 }  // namespace gk::kernels::general

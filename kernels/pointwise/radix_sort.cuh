@@ -1,6 +1,7 @@
 // A stable sort of long rows, a byte at a time from the lowest. Each round counts the values of its byte in
-// each part of a row, adds those counts up, and moves each part's keys to their places. No block waits for
-// another.
+// each tile of a row, adds those counts up, and moves each tile's keys to their places. No block waits for
+// another. Blocks that run together have neighbouring tiles, so they fill each other's cache lines before
+// those leave the L2 cache.
 #pragma once
 
 #include "kernels/pointwise/block_scan.cuh"
@@ -35,7 +36,7 @@ class RadixRound {
   GK_INLINE explicit RadixRound(const RadixArguments& arguments)
       : arguments_(arguments),
         thread_(thread_index(Threads)),
-        parts_(static_cast<unsigned>(arguments.parts)),
+        tiles_(static_cast<unsigned>(arguments.tiles)),
         shared_(*static_cast<Shared*>(shared_memory())) {}
 
   template <class Expression>
@@ -43,53 +44,53 @@ class RadixRound {
     unsigned* const counts = shared_.counts[0];
     counts[thread_] = 0;
     block_barrier();
-    each_tile(expression, [&](const Key(&keys)[kEach], Index /*start*/, int /*size*/) GK_LAMBDA {
-      GK_UNROLL
-      for (const Key key : keys) add_atomically(counts + byte_of(key), 1U);
-    });
+    Key keys[kEach];
+    load_keys(expression, keys);
+    GK_UNROLL
+    for (const Key key : keys) add_atomically(counts + byte_of(key), 1U);
     block_barrier();
-    counts_of(row() * Threads + thread_)[part()] = static_cast<Index>(counts[thread_]);
+    counts_of(row() * Threads + thread_)[tile()] = static_cast<Index>(counts[thread_]);
   }
 
-  /// A block for each row and value. Each part's count becomes that of the parts before it.
+  /// A block for each row and value. Each tile's count becomes that of the tiles before it.
   GK_INLINE void add_up() const {
     Index* const counts = counts_of(block_index());
     Index before = 0;
-    for (unsigned first = 0; first < parts_; first += Threads) {
-      const bool exists = first + thread_ < parts_;
+    for (unsigned first = 0; first < tiles_; first += Threads) {
+      const bool exists = first + thread_ < tiles_;
       const Joined<Index> joined = scanned(exists ? counts[first + thread_] : 0);
       if (exists) counts[first + thread_] = before + joined.earlier;
       before += joined.all;
       block_barrier();
     }
-    if (thread_ == 0) counts[parts_] = before;
+    if (thread_ == 0) counts[tiles_] = before;
   }
 
   template <class Expression>
   GK_INLINE void move(Expression expression) const {
+    Key keys[kEach];
+    Index positions[kEach] = {};
+    load_keys(expression, keys);
+    if constexpr (HasPositions) load_positions(positions);
     const Index* const counts = counts_of(row() * Threads + thread_);
-    Index next = row_start() + scanned(counts[parts_]).earlier + counts[part()];
-    each_tile(expression, [&](const Key(&keys)[kEach], Index start, int size) GK_LAMBDA {
-      Index positions[kEach] = {};
-      if constexpr (HasPositions) load_positions(positions, start, size);
-      unsigned ranks[kEach];
-      rank_in_warp(keys, ranks);
-      block_barrier();
-      next = make_room(next);
-      block_barrier();
-      GK_UNROLL
-      for (int i = 0; i < kEach; ++i) {
-        const unsigned slot = shared_.counts[thread_ / kWarp][ranks[i] % Threads] + ranks[i] / Threads;
-        shared_.keys[slot] = keys[i];
-        if constexpr (HasPositions) shared_.positions[slot] = positions[i];
-      }
-      block_barrier();
-      if (HasPositions && arguments_.byte + 1 == sizeof(Key)) {
-        store<true>(size);
-      } else {
-        store<false>(size);
-      }
-    });
+    const Index first = row_start() + counts[tile()] + scanned(counts[tiles_]).earlier;
+    unsigned ranks[kEach];
+    rank_in_warp(keys, ranks);
+    block_barrier();
+    make_room(first);
+    block_barrier();
+    GK_UNROLL
+    for (int i = 0; i < kEach; ++i) {
+      const unsigned slot = shared_.counts[thread_ / kWarp][ranks[i] % Threads] + ranks[i] / Threads;
+      shared_.keys[slot] = keys[i];
+      if constexpr (HasPositions) shared_.positions[slot] = positions[i];
+    }
+    block_barrier();
+    if (HasPositions && arguments_.byte + 1 == sizeof(Key)) {
+      store<true>();
+    } else {
+      store<false>();
+    }
   }
 
  private:
@@ -106,12 +107,18 @@ class RadixRound {
     Index positions[HasPositions ? kTile : 1];
   };
 
-  [[nodiscard]] GK_INLINE unsigned row() const { return block_index() / parts_; }
-  [[nodiscard]] GK_INLINE unsigned part() const { return block_index() % parts_; }
+  [[nodiscard]] GK_INLINE unsigned row() const { return block_index() / tiles_; }
+  [[nodiscard]] GK_INLINE unsigned tile() const { return block_index() % tiles_; }
   [[nodiscard]] GK_INLINE Index row_start() const { return static_cast<Index>(row() * arguments_.length); }
 
+  [[nodiscard]] GK_INLINE Index tile_start() const { return static_cast<Index>(tile()) * kTile; }
+
+  [[nodiscard]] GK_INLINE int size() const {
+    return static_cast<int>(op::minimum<Index>(kTile, static_cast<Index>(arguments_.length) - tile_start()));
+  }
+
   [[nodiscard]] GK_INLINE Index* counts_of(unsigned row_and_value) const {
-    return static_cast<Index*>(arguments_.counts) + Int64{row_and_value} * (parts_ + 1);
+    return static_cast<Index*>(arguments_.counts) + Int64{row_and_value} * (tiles_ + 1);
   }
 
   [[nodiscard]] GK_INLINE Joined<Index> scanned(Index value) const {
@@ -138,43 +145,34 @@ class RadixRound {
     return static_cast<int>(thread_ / kWarp * kWarp * kEach + thread_ % kWarp + i * kWarp);
   }
 
-  /// Calls `visit(keys, start, size)`, where `start` is the tile's first element. Keys past the end
-  /// of the row are such as stay there, and they are counted where that moves no other.
-  template <class Expression, class Visit>
-  GK_INLINE void each_tile(Expression expression, Visit visit) const {
-    const Int64 first = part() * arguments_.part_length;
-    const Index end =
-        row_start() + static_cast<Index>(op::minimum(first + arguments_.part_length, arguments_.length));
-    GK_NO_UNROLL
-    for (Index start = row_start() + static_cast<Index>(first); start < end; start += kTile) {
-      const auto size = static_cast<int>(op::minimum<Index>(kTile, end - start));
-      Key keys[kEach];
-      if (arguments_.keys != nullptr) {
-        const Key* const from = static_cast<const Key*>(arguments_.keys) + (start + place_of(0));
-        GK_UNROLL
-        for (int i = 0; i < kEach; ++i) keys[i] = streamed_if(place_of(i) < size, from + i * kWarp);
-      } else {
-        GK_UNROLL
-        for (int i = 0; i < kEach; ++i) {
-          const bool exists = place_of(i) < size;
-          keys[i] = convert<Key>(
-              expression(start + (exists ? place_of(i) : 0), Presence{exists}, Nothing{}).values[0]);
-        }
+  /// Those past the end of the row are such as stay there, and they are counted where that moves no other.
+  template <class Expression>
+  GK_INLINE void load_keys(Expression expression, Key (&keys)[kEach]) const {
+    const Index start = row_start() + tile_start();
+    if (arguments_.keys != nullptr) {
+      const Key* const from = static_cast<const Key*>(arguments_.keys) + (start + place_of(0));
+      GK_UNROLL
+      for (int i = 0; i < kEach; ++i) keys[i] = streamed_if(place_of(i) < size(), from + i * kWarp);
+    } else {
+      GK_UNROLL
+      for (int i = 0; i < kEach; ++i) {
+        const bool exists = place_of(i) < size();
+        keys[i] = convert<Key>(
+            expression(start + (exists ? place_of(i) : 0), Presence{exists}, Nothing{}).values[0]);
       }
-      if (size < kTile) {
-        GK_UNROLL
-        for (int i = 0; i < kEach; ++i) keys[i] = place_of(i) < size ? keys[i] : last_key();
-      }
-      visit(keys, start, size);
     }
+    if (size() == kTile) return;
+    GK_UNROLL
+    for (int i = 0; i < kEach; ++i) keys[i] = place_of(i) < size() ? keys[i] : last_key();
   }
 
-  GK_INLINE void load_positions(Index (&positions)[kEach], Index start, int size) const {
-    const auto* const from = static_cast<const Index*>(arguments_.positions) + (start + place_of(0));
+  GK_INLINE void load_positions(Index (&positions)[kEach]) const {
+    const auto* const from =
+        static_cast<const Index*>(arguments_.positions) + (row_start() + tile_start() + place_of(0));
     GK_UNROLL
     for (int i = 0; i < kEach; ++i) {
-      positions[i] = arguments_.keys == nullptr ? start - row_start() + place_of(i)
-                                                : streamed_if(place_of(i) < size, from + i * kWarp);
+      positions[i] = arguments_.keys == nullptr ? tile_start() + place_of(i)
+                                                : streamed_if(place_of(i) < size(), from + i * kWarp);
     }
   }
 
@@ -196,30 +194,29 @@ class RadixRound {
     }
   }
 
-  /// Turns each warp's count of this thread's value into its first slot. `next` is where the next key with
-  /// that value goes, and the result is the same after this tile.
-  [[nodiscard]] GK_INLINE Index make_room(Index next) const {
+  /// Turns each warp's count of this thread's value into its first slot. The first key with that value goes
+  /// to `first`.
+  GK_INLINE void make_room(Index first) const {
     unsigned counts[kWarps];
     unsigned total = 0;
     GK_UNROLL
     for (unsigned warp = 0; warp < kWarps; ++warp) total += counts[warp] = shared_.counts[warp][thread_];
     auto slot = static_cast<unsigned>(scanned(static_cast<Index>(total)).earlier);
-    shared_.shifts[thread_] = next - static_cast<Index>(slot);
+    shared_.shifts[thread_] = first - static_cast<Index>(slot);
     GK_UNROLL
     for (unsigned warp = 0; warp < kWarps; slot += counts[warp++]) shared_.counts[warp][thread_] = slot;
-    return next + static_cast<Index>(total);
   }
 
   /// After the last round positions are 64 bits wide, and their keys are not wanted.
   template <bool OnlyPositions>
-  GK_INLINE void store(int size) const {
+  GK_INLINE void store() const {
     GK_UNROLL
     for (int i = 0; i < kEach; ++i) {
       const auto slot = static_cast<int>(thread_ + i * Threads);
       const Key key = shared_.keys[slot];
       const Index position = HasPositions ? shared_.positions[slot] : 0;
       const Index element = shared_.shifts[byte_of(key)] + slot;
-      if (slot >= size) continue;
+      if (slot >= size()) continue;
       if constexpr (OnlyPositions) {
         static_cast<Int64*>(arguments_.sorted_positions)[element] = position;
       } else {
@@ -231,7 +228,7 @@ class RadixRound {
 
   const RadixArguments& arguments_;
   unsigned thread_;
-  unsigned parts_;
+  unsigned tiles_;
   Shared& shared_;
 };
 

@@ -56,6 +56,9 @@ Planner::Choice Planner::choose(const Transform& step) {
   // No tiling beats a copy of the same bytes, and through the L2 cache that takes no less than this share.
   constexpr double kCachedFloor = 0.4;
   const bool is_smooth = largest_prime_factor(step.axes[0].dft_length()) <= 13;
+  // The model makes too little of the maps that fold a long real line.
+  const double kRealMargin = std::getenv("X_MARGIN") ? std::atof(std::getenv("X_MARGIN")) : 1.25;  // KNOB
+  const double real_margin = step.axes[0].kind == LineKind::complex ? 1 : kRealMargin;
   Choice best;
   std::vector<Strategy> strategies = strategies_for(step);
   std::vector<std::vector<Pass>> candidates;
@@ -68,9 +71,6 @@ Planner::Choice Planner::choose(const Transform& step) {
   tiles_.prepare(std::move(requests));
   for (std::size_t i = 0; i < strategies.size(); ++i) {
     Strategy& strategy = strategies[i];
-    if (const char* one = std::getenv("X_ONE");
-        one && step.axes[0].length > 8192 && (*one == '1') != strategy.factors.empty())
-      continue;  // KNOB
     const std::vector<Pass>& passes = candidates[i];
     const auto floor_of = [&](const Pass& pass) {
       return optimism_ * kCachedFloor * points_of(pass) *
@@ -85,7 +85,8 @@ Planner::Choice Planner::choose(const Transform& step) {
     if (const auto through_cache = blocked(step, std::array{Cut{0, step.axes.size(), strategy}}))
       total = std::min(total < best.cost ? total : kImpossible, through_cache->cost);
     const bool forgoes_scratch = best.cost < kImpossible && best.strategy.factors.empty() && is_smooth;
-    const double margin = forgoes_scratch && step.in_place && !workload_.is_brief() ? kScratchMargin : 1;
+    const double margin =
+        !forgoes_scratch || workload_.is_brief() ? 1 : (step.in_place ? kScratchMargin : real_margin);
     if (total * margin < best.cost) best = {std::move(strategy), total};
   }
   return best;

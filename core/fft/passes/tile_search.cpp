@@ -45,6 +45,17 @@ double misjudgement(const Tiling& tiling, const Variation& variation) {
   return std::exp(variation.spread * (0.3 * draw(radices) + 0.5 * draw(shape) + 0.2 * draw(all)));
 }
 
+double cost_of(const TileRequest& request, const Tiling& tiling, const DeviceLimits& limits,
+               const Variation& variation) {
+  // The more blocks share a real line's frequencies, the shorter their runs in memory, which the model counts
+  // only in part.
+  const double kForEachMirroredBlock =
+      std::getenv("X_MIRROR") ? std::atof(std::getenv("X_MIRROR")) : 0.02;  // KNOB
+  const double dealing =
+      tiling.mirrors_are_local() && request.lines == 0 ? kForEachMirroredBlock * (tiling.blocks - 2) : 0;
+  return predict(features_of(request, tiling, limits)) * (1 + dealing) * misjudgement(tiling, variation);
+}
+
 /// Goes through the tilings of one request, and keeps the cheapest few.
 class Enumeration {
  public:
@@ -213,7 +224,7 @@ class Enumeration {
       --tiling.resident;
     if (tiling.resident == 0 || tiling.resident < request_.resident) return;
 
-    tiling.cost = predict(features_of(request_, tiling, limits_)) * misjudgement(tiling, variation_);
+    tiling.cost = cost_of(request_, tiling, limits_, variation_);
     if (best_.size() == kShortlist && tiling.cost >= best_.back().cost) return;
     const auto place = std::find_if(best_.begin(), best_.end(),
                                     [&](const Tiling& other) { return tiling.cost <= other.cost; });
@@ -260,7 +271,7 @@ const Tiling& TileSearch::choose(const TileRequest& request) {
     Tiling& tiling = shortlist[i];
     const int bytes = tiling.block_points() * request.point_bytes();
     lay_out(request, std::min(shared_budget(limits_, tiling.resident), bytes + bytes / 6), tiling);
-    tiling.cost = predict(features_of(request, tiling, limits_)) * misjudgement(tiling, variation_);
+    tiling.cost = cost_of(request, tiling, limits_, variation_);
     if (tiling.cost < shortlist[best].cost) best = i;
   }
   std::swap(shortlist[0], shortlist[best]);

@@ -86,9 +86,10 @@ Overhead overhead_of(const Graph& graph, std::span<const Value> outputs, const p
   int64_t scratch = 0;
   for (Value value = 0; value < graph.size(); ++value) {
     // Sorting takes room for the keys again, and for two more of them and their positions if it gives those.
+    // The counts of a radix sort take up to a byte more.
     if (const Node& node = graph[value]; node.kind == Node::Kind::sort) {
       const int64_t each =
-          node.number == 1 ? 32 : std::max<int64_t>(limits.least_sorting_bytes, size_of(node.dtype));
+          node.number == 1 ? 32 : std::max<int64_t>(limits.least_sorting_bytes, size_of(node.dtype) + 1);
       scratch = std::max(scratch, program::count_of(node.shape) * each);
     }
     if (graph[value].kind != Node::Kind::transform || program::count_of(graph[value].shape) == 0) continue;

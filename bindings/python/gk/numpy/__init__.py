@@ -22,7 +22,7 @@ from numpy import (
 import gk as _gk
 from gk import (
     __array_api_version__, __array_namespace_info__, arange, asnumpy, bool, broadcast_shapes, can_cast,
-    complex128, complex64, e, finfo, float16, float32, float64, from_dlpack, iinfo, inf, int16, int32, int64,
+    complex128, complex64, e, float16, float32, float64, from_dlpack, iinfo, inf, int16, int32, int64,
     int8, isdtype, nan, newaxis, pi, result_type, uint16, uint32, uint64, uint8,
 )
 from gk.numpy import fft, linalg, random
@@ -30,6 +30,7 @@ from gk.numpy._distributions import (
     bincount, histogram, histogram2d, histogram_bin_edges, median, nanmedian, nanpercentile, nanquantile,
     percentile, quantile,
 )
+from gk.numpy._limits import finfo
 from gk.numpy._making import (
     array, asarray, ascontiguousarray, asfortranarray, bartlett, blackman, c_, copy, diag_indices, empty,
     empty_like, eye, full, full_like, geomspace, hamming, hanning, identity, indices, ix_, kaiser, linspace,

@@ -28,6 +28,10 @@ static_assert(fft::largest_direct_prime(false) == general::kLargestPrimeRadix<fl
 
 constexpr int kLargestInt = std::numeric_limits<int>::max();
 
+bool has_own_code(int radix) {
+  return radix > 1 && fft::largest_prime_factor(radix) <= general::kLargestUnrolledPrime;
+}
+
 /// Follows PassWriter, in kernel_source.cpp, stage by stage.
 class PassDescriber {
  public:
@@ -51,15 +55,15 @@ class PassDescriber {
     description_.middle = describe(pass_.middle, {});
     description_.output = describe(pass_.output, pass_.store_maps());
     for (sweep_ = 0; sweep_ < tiling_.sweeps.size(); ++sweep_) {
+      if (add_by_parts()) continue;
       const int first = shape_.step_count;
       takes_mirrors(tiling_.sweeps[sweep_].role) ? add_real_step() : add_stages();
       description_.steps[first].waits = sweep_ > 0;
     }
-    const int64_t bytes = tile_.slots() * request_.point_bytes();
-    result_.tile_bytes = tile_.is_shared() ? 0 : bytes;
-    result_.block = {tiling_.threads,
-                     static_cast<int>(tiling_.lines() * general::kLineBytes +
-                                      shape_.step_count * sizeof(PassStep) + bytes - result_.tile_bytes)};
+    result_.tile_bytes = tile_.is_shared() ? 0 : tile_.slots() * request_.point_bytes();
+    result_.block = {tiling_.threads, static_cast<int>(tiling_.lines() * general::kLineBytes +
+                                                       shape_.step_count * sizeof(PassStep) +
+                                                       tile_.shared_slots() * request_.point_bytes())};
     result_.loads_quickly = description_.steps[0].quick != QuickChain::none;
     return std::move(result_);
   }
@@ -160,6 +164,7 @@ class PassDescriber {
 
   [[nodiscard]] int offset_in(Space space, const Digits& digits) const {
     if (space == Space::tile) return tile_.slot(digits);
+    if (space == Space::part) return tile_.slot_in_part(digits);
     const bool loads = space == Space::input;
     const auto& strides = (loads ? pass_.input : pass_.output).strides;
     const GeneralTile::Positions at = tile_.positions(digits, tiling_.weight_at(sweep_, loads));
@@ -211,9 +216,9 @@ class PassDescriber {
 
   [[nodiscard]] const fft::Digit& digit() const { return tiling_.digits[tiling_.sweeps[sweep_].digit]; }
 
-  [[nodiscard]] bool is_unrolled() const {
-    return digit().extent > 1 && fft::largest_prime_factor(digit().extent) <= general::kLargestUnrolledPrime;
-  }
+  [[nodiscard]] bool is_unrolled() const { return has_own_code(digit().extent); }
+
+  [[nodiscard]] bool radix_may_write() const { return is_direct(pass_.output) && pass_.twiddles_after == 0; }
 
   void add_radix(Space source, Space destination, bool twiddles_before, bool twiddles_after) {
     const fft::Digit& radix = digit();
@@ -313,6 +318,36 @@ class PassDescriber {
     add_radix(Space::tile, destination, false, sweep.role == Role::pivot);
   }
 
+  /// Takes the plain sweeps from this one on that keep within a part, if there are several, and stops at the
+  /// last.
+  bool add_by_parts() {
+    // The most that any other sweep needs.
+    constexpr int kStepsForASweep = 3;
+    const int begin = sweep_;
+    const int count = tiling_.sweeps.size();
+    const auto is_plain = [&](int i) {
+      const fft::Sweep& sweep = tiling_.sweeps[i];
+      return i > 0 && sweep.digit != 1 && sweep.role <= Role::backward &&
+             has_own_code(tiling_.digits[sweep.digit].extent) && (i + 1 < count || radix_may_write());
+    };
+    int end = begin;
+    while (end < count && is_plain(end)) ++end;
+    const int steps = tile_.parts() * (end - begin);
+    if (steps == 0 || end - begin < 2 ||
+        shape_.step_count + steps + (count - end + 1) * kStepsForASweep > general::kMostPassSteps)
+      return false;
+    for (int part = 0; part < tile_.parts(); ++part) {
+      for (sweep_ = begin; sweep_ < end; ++sweep_) {
+        firsts_ = tile_.items(sweep_, part);
+        add_arithmetic(sweep_ == begin ? Space::tile : Space::part,
+                       sweep_ + 1 == count ? Space::output : (sweep_ + 1 == end ? Space::tile : Space::part));
+        description_.steps[shape_.step_count - 1].waits = true;
+      }
+    }
+    --sweep_;
+    return true;
+  }
+
   void add_stages() {
     firsts_ = tile_.items(sweep_);
     const bool first = sweep_ == 0;
@@ -320,7 +355,7 @@ class PassDescriber {
     const bool reads = first && is_direct(pass_.input);
     const bool writes = last && is_direct(pass_.output);
     const bool radix_reads = reads && is_unrolled() && pass_.twiddles_before == 0;
-    const bool radix_writes = writes && is_unrolled() && pass_.twiddles_after == 0;
+    const bool radix_writes = last && is_unrolled() && radix_may_write();
     const Weight before = tiling_.weight_at(sweep_, true);
     const Weight after = tiling_.weight_at(sweep_, false);
     if (first && !radix_reads) {

@@ -10,25 +10,19 @@ namespace {
 
 namespace general = kernels::general;
 
-int64_t knob(const char* name, int64_t value) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : value;
-}  // KNOB
-
 constexpr int64_t kStepBytes = general::kMostPassSteps * sizeof(general::PassStep);
 
 /// Several blocks on a multiprocessor wait for memory at different times.
 int64_t lines_for(const fft::TileRequest& request, int64_t line_bytes, int64_t line_count,
                   const fft::DeviceLimits& limits) {
-  const int64_t kTileBytes = knob("X_TILE", 32) << 10;
-  const int64_t kColumnBytes = knob("X_COLUMN", 64);
+  constexpr int64_t kTileBytes = 32 << 10;
+  constexpr int64_t kColumnBytes = 64;  // Of each row.
   const int64_t point = request.point_bytes();
   const int64_t each = line_bytes + general::kLineBytes;
   int64_t lines =
       std::clamp<int64_t>(kTileBytes / line_bytes, 1, ceil_div(line_count, limits.multiprocessors));
-  if (request.input.order[0] == fft::kLinesDimension || request.output.order[0] == fft::kLinesDimension) {
+  if (request.input.order[0] == fft::kLinesDimension || request.output.order[0] == fft::kLinesDimension)
     lines = round_up(lines, kColumnBytes / point);
-  }
   lines = std::min({lines, line_count, int64_t{general::kMostTileLines}});
   while (lines > 1 && lines * each + kStepBytes > limits.shared_bytes_per_block) lines /= 2;
   return lines;
@@ -47,6 +41,16 @@ int threads_for(const fft::Tiling& tiling, int share) {
   return threads;
 }
 
+int extent_in_block(const fft::Tiling& tiling, int digit) {
+  return tiling.digits[digit].extent / (digit == 1 ? tiling.blocks : 1);
+}
+
+int slot_in(const fft::Tiling& tiling, const GeneralTile::Digits& digits) {
+  int sum = 0;
+  for (int d = 0; d < tiling.digits.size(); ++d) sum += digits[d] * tiling.digits[d].stride;
+  return sum;
+}
+
 }  // namespace
 
 GeneralTile::GeneralTile(const fft::Pass& pass, int64_t line_count, const fft::DeviceLimits& limits)
@@ -60,13 +64,23 @@ GeneralTile::GeneralTile(const fft::Pass& pass, int64_t line_count, const fft::D
 
   const int64_t room = limits.shared_bytes_per_block - lines * general::kLineBytes - kStepBytes;
   is_shared_ = lines * line_bytes <= room;
-  lay_out(request, is_shared_ ? static_cast<int>(std::min(room, lines * line_bytes * 9 / 8)) : 0, tiling_);
-  for (const fft::Digit& digit : tiling_.digits) slots_ += int64_t{digit.extent - 1} * digit.stride;
+  for (int parts = 1; parts <= tiling_.digits[1].extent && parts_ == 0; ++parts) {
+    const int64_t bytes = lines * line_bytes / parts;
+    if (tiling_.digits[1].extent % parts != 0 || bytes > room) continue;
+    part_ = tiling_;
+    part_.blocks = parts_ = parts;
+    lay_out(request, static_cast<int>(std::min(room, bytes * 9 / 8)), part_);
+  }
+  if (is_shared_) {
+    tiling_ = part_;
+  } else {
+    lay_out(request, 0, tiling_);
+  }
 
   constexpr int64_t kDriversSharedBytes = 1 << 10;
-  const int64_t kMostResident = std::min<int64_t>(knob("X_RESIDENT", 4), 8);
+  constexpr int64_t kMostResident = 8;
   const int64_t block_bytes =
-      slots_ * request.point_bytes() + lines * general::kLineBytes + kStepBytes + kDriversSharedBytes;
+      slots() * request.point_bytes() + lines * general::kLineBytes + kStepBytes + kDriversSharedBytes;
   const int64_t resident =
       std::clamp<int64_t>(std::min(limits.shared_bytes_per_multiprocessor / block_bytes,
                                    ceil_div(ceil_div(line_count, lines), limits.multiprocessors)),
@@ -77,23 +91,33 @@ GeneralTile::GeneralTile(const fft::Pass& pass, int64_t line_count, const fft::D
       threads_for(tiling_, static_cast<int>(held / std::bit_floor(static_cast<std::uint64_t>(resident))));
 }
 
-std::vector<GeneralTile::Digits> GeneralTile::items(int sweep) const {
-  std::vector<Digits> items(tiling_.block_points() / tiling_.digits[tiling_.sweeps[sweep].digit].extent);
+int64_t GeneralTile::slots_in(const fft::Tiling& tiling) {
+  int64_t slots = 1;
+  for (int d = 0; d < tiling.digits.size(); ++d)
+    slots += int64_t{extent_in_block(tiling, d) - 1} * tiling.digits[d].stride;
+  return slots;
+}
+
+std::vector<GeneralTile::Digits> GeneralTile::items(int sweep, std::optional<int> part) const {
+  const fft::Tiling& tiling = part ? part_ : tiling_;
+  std::vector<Digits> items(tiling.block_points() / tiling.digits[tiling.sweeps[sweep].digit].extent);
   Digits digits{};
   for (Digits& item : items) {
     item = digits;
-    for (const int d : tiling_.orders[sweep]) {
-      if (++digits[d] < tiling_.digits[d].extent) break;
+    item[1] += part.value_or(0) * extent_in_block(tiling, 1);
+    for (const int d : tiling.orders[sweep]) {
+      if (++digits[d] < extent_in_block(tiling, d)) break;
       digits[d] = 0;
     }
   }
   return items;
 }
 
-int GeneralTile::slot(const Digits& digits) const {
-  int sum = 0;
-  for (int d = 0; d < tiling_.digits.size(); ++d) sum += digits[d] * tiling_.digits[d].stride;
-  return sum;
+int GeneralTile::slot(const Digits& digits) const { return slot_in(tiling_, digits); }
+
+int GeneralTile::slot_in_part(Digits digits) const {
+  digits[1] %= extent_in_block(part_, 1);
+  return slot_in(part_, digits);
 }
 
 GeneralTile::Positions GeneralTile::positions(const Digits& digits, Weight weight) const {

@@ -48,11 +48,7 @@ Launches compile_radix_sort(const Device& device, KernelLibrary& library, const 
   const int64_t index_bytes = is_narrow(expression) ? 4 : 8;
   const int64_t position_bytes = sort.gives_positions ? index_bytes : 0;
   const int64_t tile = int64_t{kThreads} * kernels::keys_held(std::max(key_bytes, position_bytes));
-  const int64_t room = std::max<int64_t>(
-      1, (std::getenv("X_PARTS") ? std::atoll(std::getenv("X_PARTS")) : int64_t{kResident}) /*KNOB*/ *
-             device.limits().multiprocessors / rows);
-  Arguments arguments{.length = sort.length, .part_length = round_up(ceil_div(sort.length, room), tile)};
-  arguments.parts = ceil_div(sort.length, arguments.part_length);
+  Arguments arguments{.length = sort.length, .tiles = ceil_div(sort.length, tile)};
   // RadixRound::Shared, with a little to spare.
   const int64_t shared_bytes =
       tile * (key_bytes + position_bytes) + kThreads * (2 * index_bytes + 4 * kThreads / fft::kWarp);
@@ -73,7 +69,7 @@ Launches compile_radix_sort(const Device& device, KernelLibrary& library, const 
   const std::array keys{sort.gives_positions ? reserve(count * key_bytes) : output,
                         reserve(count * key_bytes)};
   const std::array positions{output, reserve(count * position_bytes)};
-  const Words::Pointer counts = reserve(rows * kThreads * (arguments.parts + 1) * index_bytes);
+  const Words::Pointer counts = reserve(rows * kThreads * (arguments.tiles + 1) * index_bytes);
   for (; arguments.byte < key_bytes; ++arguments.byte) {
     const auto side = static_cast<std::size_t>(key_bytes - 1 - arguments.byte) % 2;
     std::vector pointers{at_member(offsetof(Arguments, counts), counts),
@@ -83,7 +79,7 @@ Launches compile_radix_sort(const Device& device, KernelLibrary& library, const 
     if (arguments.byte > 0) pointers.push_back(at_member(offsetof(Arguments, keys), keys.at(1 - side)));
     for (const RadixPhase phase : {RadixPhase::count, RadixPhase::add_up, RadixPhase::move}) {
       arguments.phase = phase;
-      add_launch(launches, device, kernel, rows * (phase == RadixPhase::add_up ? kThreads : arguments.parts),
+      add_launch(launches, device, kernel, rows * (phase == RadixPhase::add_up ? kThreads : arguments.tiles),
                  arguments, pointers);
     }
   }
