@@ -198,3 +198,10 @@ def test_scipys_functions_of_any_array_leave_their_results_on_the_device():
             np.testing.assert_allclose(function(gk.asarray(x)).get(), function(x), 1e-12)
     """
     run_python(code, SCIPY_ARRAY_API=1)
+
+
+@pytest.mark.parametrize("dtype", "efdFD")
+def test_the_limits_of_a_type_are_numpys_as_pythons_floats(dtype):
+    ours, theirs = gk.numpy.finfo(dtype), np.finfo(dtype)
+    assert (ours.eps, ours.max, ours.tiny, ours.dtype) == (theirs.eps, theirs.max, theirs.tiny, theirs.dtype)
+    assert type(ours.eps) is float

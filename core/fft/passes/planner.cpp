@@ -57,7 +57,7 @@ Planner::Choice Planner::choose(const Transform& step) {
   constexpr double kCachedFloor = 0.4;
   const bool is_smooth = largest_prime_factor(step.axes[0].dft_length()) <= 13;
   // The model makes too little of the maps that fold a long real line.
-  const double kRealMargin = std::getenv("X_MARGIN") ? std::atof(std::getenv("X_MARGIN")) : 1.25;  // KNOB
+  constexpr double kRealMargin = 1.25;
   const double real_margin = step.axes[0].kind == LineKind::complex ? 1 : kRealMargin;
   Choice best;
   std::vector<Strategy> strategies = strategies_for(step);

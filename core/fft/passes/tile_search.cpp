@@ -49,8 +49,7 @@ double cost_of(const TileRequest& request, const Tiling& tiling, const DeviceLim
                const Variation& variation) {
   // The more blocks share a real line's frequencies, the shorter their runs in memory, which the model counts
   // only in part.
-  const double kForEachMirroredBlock =
-      std::getenv("X_MIRROR") ? std::atof(std::getenv("X_MIRROR")) : 0.02;  // KNOB
+  constexpr double kForEachMirroredBlock = 0.02;
   const double dealing =
       tiling.mirrors_are_local() && request.lines == 0 ? kForEachMirroredBlock * (tiling.blocks - 2) : 0;
   return predict(features_of(request, tiling, limits)) * (1 + dealing) * misjudgement(tiling, variation);
