@@ -50,7 +50,7 @@ static_assert(static_cast<int>(Status::bad_file) == GK_ERROR_BAD_FILE &&
 std::optional<int> architecture_of(gk_context* context) {
   Context& owner = *unwrap(context, "context").handle.context;
   if (owner.backend().computes_on_host()) return std::nullopt;
-  return module::gpu_of(owner).limits().architecture;
+  return module::gpu_of(owner).architecture();
 }
 
 module::Overloads find(gk_module* module, const char* name, Member wanted) {

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from compiled_code import GPUS
+from compiled_code import GPUS, nvrtc
 from compilers import library
 from machine import ON_STANDIN, ROOT, STANDIN, run_on_standin
 
@@ -61,6 +61,13 @@ def test_plan_for_keeps_within_the_gpu_that_is_there(tmp_path):
     code = "print(gk.fft.Plan('fft', (64, 256, 256), 'c8', axes=(1, 2)).describe())"
     output = run(code, GK_STANDIN_GPU="T4", GK_PLAN_FOR="B200", **dry(tmp_path))
     assert output.count(" on 1 x ") == 2
+
+
+def test_plan_for_leaves_your_own_kernels_to_the_gpu_that_is_there(monkeypatch):
+    monkeypatch.delenv("GK_NVRTC", raising=False)
+    nvrtc()
+    code = 'print(gk.compile("__global__ void __cluster_dims__(2, 1, 1) clustered() {}").clustered)'
+    assert "clustered" in run(code, GK_PLAN_FOR="A100", GK_NVRTC="")
 
 
 def test_plan_for_lists_the_names_that_it_takes():
