@@ -29,9 +29,13 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("cuda") and not has_gpu():
+    if not item.get_closest_marker("cuda"):
+        return
+    if not has_gpu():
         pytest.skip("this machine has no NVIDIA GPU")
-    if item.get_closest_marker("cuda") and item.get_closest_marker("specialised") and not specialises():
+    # The device that the tests share keeps the variables that it opens with, so no test's may be set yet.
+    gk.device("cuda").synchronize()
+    if item.get_closest_marker("specialised") and not specialises():
         pytest.skip("the GPU has only its general kernels")
 
 

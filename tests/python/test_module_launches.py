@@ -262,11 +262,24 @@ def test_an_impossible_cluster_is_explained(module, grid, cluster, message):
 def test_options_reach_the_compiler():
     source = "__global__ void f(float* x) { x[0] = x[0] * FACTOR; x[1] = x[1] * x[1] + x[2]; }"
     results = []
-    for options in ("-DFACTOR=2", "-D FACTOR=2 --ftz --fmad=false -arch=compute_75"):
+    for options in ("-DFACTOR=2", "-D FACTOR=2 --ftz --fmad=false"):
         x = np.array([2.0**-140, 1 + 2.0**-12, -1], np.float32)
         gk.compile(source, options).f(1, 1)(x)
         results.append(x[:2].tolist())
     assert results == [[2.0**-139, 2.0**-11 + 2.0**-24], [0, 2.0**-11]]
+
+
+@really_runs
+def test_source_for_a_virtual_architecture_is_finished_by_the_driver():
+    module = gk.compile("__global__ void f(int* x) { *x = __CUDA_ARCH__; }", "-arch=compute_75")
+    x = np.zeros(1, np.int32)
+    try:
+        module.f(1, 1)(x)
+    except gk.LoadError as error:
+        if "driver is too old" in str(error):
+            pytest.skip("the driver is older than the compiler, and cannot read its PTX")
+        raise
+    assert x[0] == 750
 
 
 @really_runs

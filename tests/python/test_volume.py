@@ -69,9 +69,13 @@ def test_threads_share_a_volume(device):
     x = noise((9, 10, 11))
     matrices, offsets = turns(16, x.shape)
     volume = gk.Volume(x)
+
+    def turned(matrix, offset):
+        return gk.asnumpy(volume.affine_transform(matrix, offset))
+
     with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda m, o: gk.asnumpy(volume.affine_transform(m, o)), matrices, offsets))
-    assert_array_equal(results, gk.asnumpy(volume.affine_transform(matrices, offsets)))
+        results = list(pool.map(turned, matrices, offsets))
+    assert_array_equal(results, list(map(turned, matrices, offsets)))
 
 
 def test_resampling_into_a_device_array_neither_waits_nor_copies_nor_allocates():
