@@ -7,7 +7,7 @@
 
 namespace gk::program {
 
-/// Adds a float64 constant of rank 0.
+/// Adds a constant of rank 0, in float32 or float64.
 using NumberSource = std::function<Value(double, DType)>;
 
 /// The mean squared distance from the mean, over the count less `correction`; NaN if that is not positive.

@@ -21,20 +21,6 @@ std::vector<Result*> accesses_of(Self& expression) {
   return found;
 }
 
-std::vector<Affine*> indices_of(Expression& expression) {
-  std::vector<Affine*> found;
-  for (Access* access : expression.accesses()) {
-    found.push_back(&access->address);
-    for (Guard& guard : access->guards) found.push_back(&guard.index);
-  }
-  return found;
-}
-
-void renumber(Term& term, std::span<const int> numbers) {
-  for (int& operand : term.operands) operand = numbers[operand];
-  renumber(term.access, numbers);
-}
-
 /// Makes `index`, on an axis of `extent` values, into a shift by a position that is added to `front`.
 void take_position(Expression& front, Affine& index, int64_t extent, AxisRule rule,
                    std::span<const Expression> offsets) {
@@ -67,6 +53,20 @@ void renumber(Access& access, std::span<const int> numbers) {
   for (Guard& guard : access.guards) {
     for (Shift& shift : guard.index.shifts) shift.term = numbers[shift.term];
   }
+}
+
+void renumber(Term& term, std::span<const int> numbers) {
+  for (int& operand : term.operands) operand = numbers[operand];
+  renumber(term.access, numbers);
+}
+
+std::vector<Affine*> indices_of(Expression& expression) {
+  std::vector<Affine*> found;
+  for (Access* access : expression.accesses()) {
+    found.push_back(&access->address);
+    for (Guard& guard : access->guards) found.push_back(&guard.index);
+  }
+  return found;
 }
 
 std::vector<const Access*> Expression::accesses() const { return accesses_of<const Access>(*this); }

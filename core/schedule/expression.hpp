@@ -92,8 +92,12 @@ struct Expression {
   [[nodiscard]] Expression simplified() const;
 };
 
-/// Gives the terms that an access uses their new numbers.
+/// Gives the terms that an access or a term uses their new numbers.
 void renumber(Access& access, std::span<const int> numbers);
+void renumber(Term& term, std::span<const int> numbers);
+
+/// The address and the guards of each access.
+std::vector<Affine*> indices_of(Expression& expression);
 
 /// As in "max(a0 * a1)". `array` names an array. It is of the result, unless a term's `number` is given.
 std::string describe(const Expression& expression, const std::function<std::string(int)>& array,

@@ -27,8 +27,7 @@ std::optional<Expression> merged(Expression first, const Expression& second) {
   first.side_outputs.push_back({static_cast<int>(first.terms.size()) - 1, *first.destination});
   std::vector<int> numbers;
   for (Term term : second.terms) {
-    for (int& operand : term.operands) operand = numbers[operand];
-    renumber(term.access, numbers);
+    renumber(term, numbers);
     const auto source = std::ranges::find_if(first.side_outputs, [&](const SideOutput& output) {
       return output.destination.array == term.access.array;
     });

@@ -28,25 +28,15 @@ Expression part_of(const Expression& whole, int top, int given) {
     numbers[i] = static_cast<int>(part.terms.size());
     Term& term =
         part.terms.emplace_back(i == given ? Term{Term::Kind::given, whole.terms[i].dtype} : whole.terms[i]);
-    for (int& operand : term.operands) operand = numbers[operand];
-    renumber(term.access, numbers);
+    renumber(term, numbers);
   }
   return part;
-}
-
-std::vector<Affine*> indices_in(Expression& expression) {
-  std::vector<Affine*> indices;
-  for (Access* access : expression.accesses()) {
-    indices.push_back(&access->address);
-    for (Guard& guard : access->guards) indices.push_back(&guard.index);
-  }
-  return indices;
 }
 
 /// The stencil, but for its `rest`, if `staged` depends on a window's axes only together with the results'.
 std::optional<Stencil> sliding(Expression staged, std::size_t rank) {
   const Extents shape = staged.shape;
-  const std::vector<Affine*> indices = indices_in(staged);
+  const std::vector<Affine*> indices = indices_of(staged);
   const auto moves_as = [&](std::size_t axis, std::size_t other, int64_t times) {
     return std::ranges::all_of(
         indices, [&](const Affine* index) { return index->strides[axis] == times * index->strides[other]; });

@@ -19,11 +19,7 @@ struct Interleaved<T, V, std::integer_sequence<int, Part...>> {
   /// Part i of the result is part Index[i] of `a` followed by `b`.
   template <int... Index>
   static GK_INLINE V shuffle(V a, V b) {
-#if defined(__clang__) || __GNUC__ >= 12
     return __builtin_shufflevector(a, b, Index...);
-#else
-    return __builtin_shuffle(a, b, decltype(a < b){Index...});
-#endif
   }
 
   static GK_INLINE V load(const T* from) {

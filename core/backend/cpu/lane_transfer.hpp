@@ -25,11 +25,7 @@ struct LaneTransfer {
   /// Lane i of the result is lane Pick::at(i) of `a` followed by `b`.
   template <class Pick, int... Lane>
   static GK_INLINE V shuffle(const V& a, const V& b, std::integer_sequence<int, Lane...> /*lanes*/) {
-#if defined(__clang__) || __GNUC__ >= 12
     return __builtin_shufflevector(a, b, Pick::at(Lane)...);
-#else
-    return __builtin_shuffle(a, b, decltype(a < b){Pick::at(Lane)...});
-#endif
   }
 
   template <class Pick>

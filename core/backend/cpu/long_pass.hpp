@@ -1,5 +1,5 @@
 // Transforms lines one at a time, each folded into a matrix whose columns fill the SIMD lanes. It is for
-// lines too long for a group of them to stay in the cache, and for one thread.
+// lines too long for a group of them to stay in the cache, or too few to make a group, that no sweep takes.
 #pragma once
 
 #include "core/backend/cpu/lane_pass.hpp"
