@@ -116,7 +116,7 @@ def operations_on(names, a, b):
         operands = (a, b)[: getattr(getattr(np, name), "nin", 1)]
         with contextlib.suppress(TypeError):
             results.append(getattr(gk, name)(*operands))
-    assert len(results) > len(names.split()) / 3
+    assert len(results) > min(10, len(names.split()) / 2)
     return results
 
 
