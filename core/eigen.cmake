@@ -25,6 +25,8 @@ function(gk_add_eigen_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(${name} SYSTEM PRIVATE ${GK_EIGEN_INCLUDE})
+  # GCC instantiates Eigen's templates sooner under the older standard.
+  set_target_properties(${name} PROPERTIES CXX_STANDARD 17)
   target_compile_definitions(${name} PRIVATE EIGEN_MPL2_ONLY EIGEN_NO_IO)
   # GCC warns of Eigen's own code once it is inlined here.
   target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

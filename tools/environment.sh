@@ -70,7 +70,9 @@ use_environment() {
 # would take it for its own NVRTC.
 use_kernel_compiler() {
   export GK_NVRTC_WHEELS=$venv/general-kernels GK_PRECOMPILED=$root/build/precompiled
-  [[ -d $GK_NVRTC_WHEELS ]] || pip_install --target "$GK_NVRTC_WHEELS" --group "$root/pyproject.toml:general-kernels"
+  [[ $GK_NVRTC_WHEELS -nt $root/pyproject.toml ]] && return
+  rm -rf "$GK_NVRTC_WHEELS"
+  pip_install --target "$GK_NVRTC_WHEELS" --group "$root/pyproject.toml:general-kernels"
 }
 
 # Points CUDA_HOME at the toolkit, or else at its wheels, for the tests that need nvcc and the headers.

@@ -1,6 +1,6 @@
 # Adds the general kernels to gk_core, as fatbins in a generated source.
 
-# The GPUs that get cubins. The first also gives the PTX for all later ones.
+# The GPUs that get cubins. The driver compiles the PTX for any other.
 set(architectures 75 80 90 100 120)
 if(NOT "$ENV{GK_GENERAL_ARCHITECTURES}" STREQUAL "")
   string(REPLACE "," ";" architectures $ENV{GK_GENERAL_ARCHITECTURES})
@@ -14,13 +14,16 @@ if(wheels)
   file(GLOB modules CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/modules/*.cu)
   foreach(source IN LISTS modules)
     cmake_path(GET source STEM module)
+    set(ptx ${CMAKE_CURRENT_BINARY_DIR}/general/${module}.ptx)
+    add_custom_command(
+      OUTPUT ${ptx}
+      COMMAND ${precompile} translate ${wheels} ${source} ${ptx}
+      DEPENDS ${source} ${kernel_headers} ${CMAKE_CURRENT_LIST_DIR}/precompile.py
+      VERBATIM)
     foreach(architecture IN LISTS architectures)
       set(cubin ${CMAKE_CURRENT_BINARY_DIR}/general/${module}.${architecture}.cubin)
-      add_custom_command(
-        OUTPUT ${cubin}
-        COMMAND ${precompile} compile ${wheels} ${source} ${architecture} ${cubin}
-        DEPENDS ${source} ${kernel_headers} ${CMAKE_CURRENT_LIST_DIR}/precompile.py
-        VERBATIM)
+      add_custom_command(OUTPUT ${cubin} COMMAND ${precompile} assemble ${wheels} ${ptx} ${architecture} ${cubin}
+                         DEPENDS ${ptx} VERBATIM)
       list(APPEND cubins ${cubin})
     endforeach()
   endforeach()
@@ -28,7 +31,8 @@ if(wheels)
 else()
   set(wheels .)
   message(WARNING "The general kernels are left out, so this gk will need NVRTC to use a GPU. To build them, run "
-                  "\"pip install nvidia-cuda-nvrtc-cu12 nvidia-nvfatbin-cu12\", and configure again.")
+                  "\"pip install nvidia-cuda-nvrtc-cu12 nvidia-cuda-nvcc-cu12 nvidia-nvfatbin-cu12\", and configure "
+                  "again.")
 endif()
 
 add_custom_command(

@@ -1,16 +1,18 @@
-"""Compiles the general kernels with NVIDIA's wheels of NVRTC and nvFatbin, and writes them as C++.
+"""Compiles the general kernels with NVIDIA's wheels of NVRTC, ptxas and nvFatbin, and writes them as C++.
 
-    precompile.py find                             prints the folder that has the two, if any does
-    precompile.py compile WHEELS SOURCE ARCH CUBIN writes a cubin, and its PTX beside it
-    precompile.py pack WHEELS OUTPUT CUBIN...      each CUBIN is named MODULE.ARCH.cubin
+    precompile.py find                           prints the folder that has the three, if any does
+    precompile.py translate WHEELS SOURCE PTX    writes the PTX, which serves every architecture
+    precompile.py assemble WHEELS PTX ARCH CUBIN
+    precompile.py pack WHEELS OUTPUT CUBIN...    each CUBIN is named MODULE.ARCH.cubin, beside MODULE.ptx
 
-If GK_PRECOMPILED names a folder, builds share their cubins through it.
+If GK_PRECOMPILED names a folder, builds share their PTX and cubins through it.
 """
 
 import ctypes
 import hashlib
 import os
 import re
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from itertools import groupby
@@ -21,14 +23,18 @@ if sys.platform == "win32":
     NVRTC, FATBIN = "nvidia/cuda_nvrtc/bin/nvrtc64_120_0.dll", "nvidia/nvfatbin/bin/nvfatbin_120_0.dll"
 else:
     NVRTC, FATBIN = "nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "nvidia/nvfatbin/lib/libnvfatbin.so.12"
+PTXAS = "nvidia/cuda_nvcc/bin/ptxas" + (".exe" if sys.platform == "win32" else "")
+OLDEST_ARCHITECTURE = "75"
 # The options of core/backend/cuda/jit/compiler.cpp.
 OPTIONS = ["--std=c++17", "--device-as-default-execution-space"]
 MAY_FUSE = {"resample", "krylov"}
+# Without optimisation across calls, these take a quarter of the time to assemble, and run a tenth faster on an H200.
+QUICKLY_ASSEMBLED = {"pass_single", "pass_double"}
 
 
 def find() -> None:
     folders = [Path(name) for name in [os.environ.get("GK_NVRTC_WHEELS"), *sys.path] if name]
-    found = [folder for folder in folders if (folder / NVRTC).exists() and (folder / FATBIN).exists()]
+    found = [folder for folder in folders if all((folder / part).exists() for part in (NVRTC, PTXAS, FATBIN))]
     print(found[0].as_posix() if found else "", end="")
 
 
@@ -58,7 +64,7 @@ def headers_of(text: str, found: dict[str, str]) -> dict[str, str]:
     return found
 
 
-def compiled(nvrtc: ctypes.CDLL, source: Path, headers: dict[str, str], options: list[str]) -> list[bytes]:
+def ptx_of(nvrtc: ctypes.CDLL, source: Path, headers: dict[str, str], options: list[str]) -> bytes:
     program = ctypes.c_void_p()
     texts, names = strings(list(headers.values())), strings(list(headers))
     nvrtc.nvrtcCreateProgram(
@@ -67,28 +73,43 @@ def compiled(nvrtc: ctypes.CDLL, source: Path, headers: dict[str, str], options:
     if nvrtc.nvrtcCompileProgram(program, len(options), strings(options)) != 0:
         log = fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog)
         sys.exit(f"NVRTC {version_of(nvrtc)} could not compile {source}:\n{log.decode()}")
-    return [
-        fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN),
-        fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX),
-    ]
+    return fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX).rstrip(b"\0")
 
 
-def compile_module(wheels: Path, source: Path, architecture: str, cubin: Path) -> None:
+def make_once(output: Path, recipe: object, make: Callable[[Path], object]) -> None:
+    """Writes `output`, by `make` unless a build has followed the same recipe before."""
+    store = Path(os.environ.get("GK_PRECOMPILED") or output.parent / "kept")
+    kept = store / (hashlib.sha256(repr(recipe).encode()).hexdigest() + output.suffix)
+    if not kept.exists():
+        store.mkdir(parents=True, exist_ok=True)
+        unfinished = kept.with_suffix(f".{os.getpid()}")
+        make(unfinished)
+        unfinished.replace(kept)
+    output.write_bytes(kept.read_bytes())
+
+
+def fusing_of(path: Path) -> str:
+    return f"--fmad={str(path.stem in MAY_FUSE).lower()}"
+
+
+def translate(wheels: Path, source: Path, ptx: Path) -> None:
     nvrtc = ctypes.CDLL(str(wheels / NVRTC))
     headers = headers_of(source.read_text(), {})
-    fuses = str(source.stem in MAY_FUSE).lower()
-    options = [*OPTIONS, f"--fmad={fuses}", f"--gpu-architecture=sm_{architecture}"]
-    key = hashlib.sha256(repr((version_of(nvrtc), options, source.read_text(), headers)).encode()).hexdigest()
-    store = Path(os.environ.get("GK_PRECOMPILED") or cubin.parent / "kept")
-    kept = [store / f"{key}.cubin", store / f"{key}.ptx"]
-    if not all(path.exists() for path in kept):
-        store.mkdir(parents=True, exist_ok=True)
-        for path, code in zip(kept, compiled(nvrtc, source, headers, options), strict=True):
-            unfinished = path.with_suffix(f".{os.getpid()}")
-            unfinished.write_bytes(code)
-            unfinished.replace(path)
-    for path in kept:
-        cubin.with_suffix(path.suffix).write_bytes(path.read_bytes())
+    options = [*OPTIONS, fusing_of(source), f"--gpu-architecture=compute_{OLDEST_ARCHITECTURE}"]
+    recipe = version_of(nvrtc), options, source.read_text(), headers
+    make_once(ptx, recipe, lambda path: path.write_bytes(ptx_of(nvrtc, source, headers, options)))
+
+
+def assemble(wheels: Path, ptx: Path, architecture: str, cubin: Path) -> None:
+    options = [fusing_of(ptx), f"--gpu-name=sm_{architecture}"]
+    if ptx.stem in QUICKLY_ASSEMBLED:
+        options.append("--Ofast-compile=min")
+    command = [str(wheels / PTXAS), *options, str(ptx)]
+    make_once(
+        cubin,
+        (options, ptx.read_text()),
+        lambda path: subprocess.run([*command, "-o", str(path)], check=True),
+    )
 
 
 def fatbin_of(library: ctypes.CDLL, module: str, cubins: list[Path]) -> bytes:
@@ -102,11 +123,15 @@ def fatbin_of(library: ctypes.CDLL, module: str, cubins: list[Path]) -> bytes:
     options = ["-compress-all", "-compress-mode=speed"]
     check(library.nvFatbinCreate(ctypes.byref(handle), strings(options), len(options)))
     name = f"kernels/general/modules/{module}.cu".encode()
-    for path in [*cubins, cubins[0].with_suffix(".ptx")]:
-        code = path.read_bytes()
-        arguments = handle, code, ctypes.c_size_t(len(code)), path.suffixes[0][1:].encode(), name
-        is_ptx = path.suffix == ".ptx"
-        check(library.nvFatbinAddPTX(*arguments, b"") if is_ptx else library.nvFatbinAddCubin(*arguments))
+    for path in cubins:
+        code, architecture = path.read_bytes(), path.suffixes[0][1:].encode()
+        check(library.nvFatbinAddCubin(handle, code, ctypes.c_size_t(len(code)), architecture, name))
+    ptx = cubins[0].with_name(f"{module}.ptx").read_bytes() + b"\0"
+    check(
+        library.nvFatbinAddPTX(
+            handle, ptx, ctypes.c_size_t(len(ptx)), OLDEST_ARCHITECTURE.encode(), name, b""
+        )
+    )
     return fetch(handle, library.nvFatbinSize, library.nvFatbinGet)
 
 
@@ -131,8 +156,10 @@ def pack(wheels: Path, output: Path, cubins: list[Path]) -> None:
 def main(command: str, *words: str) -> None:
     if command == "find":
         find()
-    elif command == "compile":
-        compile_module(Path(words[0]), Path(words[1]), words[2], Path(words[3]))
+    elif command == "translate":
+        translate(*map(Path, words))
+    elif command == "assemble":
+        assemble(Path(words[0]), Path(words[1]), words[2], Path(words[3]))
     else:
         pack(Path(words[0]), Path(words[1]), [Path(word) for word in words[2:]])
 
