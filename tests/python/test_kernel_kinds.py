@@ -104,6 +104,10 @@ FUSED = {
         lambda xp, fft, x: fft.rfft2(x * fft.irfft2(fft.rfft2(x) * x[:, :129])),
         ["postprocessed", TURN, f"complex_to_real.*{TURN} postprocessed", "output0"],
     ),
+    "turn from scratch memory": (
+        lambda xp, fft, x: fft.rfft2(x * fft.irfft2(1j * x[:, :129])),
+        ["^multiply.* -> scratch", f"^scratch.complex_to_real.*{TURN} postprocessed", "output0"],
+    ),
     "turn in real values": (
         lambda xp, fft, x: fft.rfft(fft.irfft(x[:, :129] + 0j) * x),
         [f"complex_to_real.*{TURN} postprocessed"],

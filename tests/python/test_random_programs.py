@@ -38,6 +38,24 @@ def transformed(rng, shape):
     return step
 
 
+def multiplied_in_space(rng, shape):
+    """The step of a pseudo-spectral method: spectra go to real values, and their product comes back."""
+    axes = rng.sample(range(len(shape)), rng.randint(1, len(shape)))
+    options = {
+        "s": [shape[axis] + rng.choice([0, 0, shape[axis]]) for axis in axes],
+        "axes": axes,
+        "norm": "ortho",
+    }
+    crop, weight = tuple(slice(n) for n in shape), rng.choice([lambda x: x, lambda x: x * 0.5])
+
+    def step(xp, fft, a, b):
+        spectra = [fft.rfftn(real(x), **options) for x in (a, b)]
+        u, v = (fft.irfftn(weight(spectrum), **options) for spectrum in spectra)
+        return fft.irfftn(fft.rfftn(u * v / (1 + u * u), **options) + spectra[1], **options)[crop]
+
+    return step
+
+
 def random_step(rng, shape):
     """A function of two arrays of that shape, which gives a third whose values stay near 1."""
     axis = rng.randrange(len(shape))
@@ -58,6 +76,7 @@ def random_step(rng, shape):
             lambda xp, fft, a, b: xp.pad(a + 1, 1)[tuple(slice(n) for n in shape)],
             lambda xp, fft, a, b: fft.fft(a, axis=axis, norm="ortho"),
             *(transformed(rng, shape) for _ in range(5)),
+            multiplied_in_space(rng, shape),
         ]
     )
 

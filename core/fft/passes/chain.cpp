@@ -71,8 +71,10 @@ std::optional<std::vector<LineAxis>> common_lines(const Pass& a, const Pass& b) 
 
 std::optional<Pass> merged(const Pass& a, const Pass& b) {
   const Turn turn = turn_between(a, b);
-  // Scratch memory lasts only for one link, and may hold only a piece of the batch.
-  if (turn == Turn::none || a.input.operand.is_scratch() || b.output.operand.is_scratch() || b.input.padded ||
+  // Scratch memory lasts only for one link, and the shared pass is the first link's. A real inverse of
+  // several axes ends from there. If that holds only a piece of the batch, the two passes' lines differ.
+  const bool may_read = !a.input.operand.is_scratch() || turn == Turn::pairs;
+  if (turn == Turn::none || !may_read || b.output.operand.is_scratch() || b.input.padded ||
       a.request.turn != Turn::none || a.request.is_double != b.request.is_double ||
       a.request.lengths != b.request.lengths || flattened(a.output).strides != flattened(b.input).strides ||
       a.output.operand.dtype != b.input.operand.dtype || a.output.operand.offset != 0) {
