@@ -11,11 +11,7 @@ DType stated_type(const Node& node, Operands /*operands*/) { return node.dtype; 
 DType first_type(const Node& /*node*/, Operands operands) { return operands[0]->dtype; }
 
 DType operation_type(const Node& node, Operands operands) {
-  const DType type = operands.back()->dtype;
-  const Gives gives = info_of(node.operation).gives;
-  if (gives == Gives::truth) return DType::boolean;
-  if (gives == Gives::complex) return complex_type(type);
-  return gives == Gives::real && is_complex(type) ? working_type(type) : type;
+  return result_type(node.operation, operands.back()->dtype);
 }
 
 DType reduction_type(const Node& node, Operands operands) {

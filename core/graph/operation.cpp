@@ -44,4 +44,15 @@ DType operand_type(Operation operation, DType common) {
   return promoted(common, (rule.takes & kReal) != 0 ? DType::float16 : DType::complex64);
 }
 
+DType result_type(Operation operation, DType operand) {
+  switch (info_of(operation).gives) {
+    case Gives::truth: return DType::boolean;
+    case Gives::real: return is_complex(operand) ? working_type(operand) : operand;
+    case Gives::complex: return complex_type(operand);
+    case Gives::float32: return DType::float32;
+    case Gives::float64: return DType::float64;
+    default: return operand;
+  }
+}
+
 }  // namespace gk::program

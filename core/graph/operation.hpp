@@ -15,7 +15,7 @@ constexpr Kinds kind_of(DType type) {
 /// What becomes of operands of a lower kind than an operation takes.
 enum class Lower { refused, widened, returned };
 
-enum class Gives { same, truth, real, complex };
+enum class Gives { same, truth, real, complex, float32, float64 };
 
 constexpr Operation kLastPublicOperation = Operation::complex;
 
@@ -38,6 +38,10 @@ constexpr const OperationInfo& info_of(Operation operation) {
   return kOperations.at(static_cast<std::size_t>(operation) - 1);
 }
 
+constexpr bool draws_normal_numbers(Operation operation) {
+  return operation == Operation::random_normal_single || operation == Operation::random_normal_double;
+}
+
 constexpr std::string_view name_of(Reduction reduction) {
   constexpr std::array<std::string_view, 7> kNames{"sum", "prod", "min", "max", "argmin", "argmax", "mean"};
   return kNames.at(static_cast<std::size_t>(reduction) - 1);
@@ -52,5 +56,8 @@ DType promoted(DType a, DType b);
 
 /// The type to which an operation's operands are cast, where `common` is their promoted type.
 DType operand_type(Operation operation, DType common);
+
+/// The type that an operation's function returns.
+DType result_type(Operation operation, DType operand);
 
 }  // namespace gk::program

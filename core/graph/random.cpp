@@ -1,7 +1,6 @@
 #include "core/graph/random.hpp"
 
 #include <cmath>
-#include <numbers>
 
 namespace gk::program {
 namespace {
@@ -15,56 +14,37 @@ class Sampler {
         reject("the key and the first counter must be integers with no dimensions.");
     }
     const int64_t count = make_layout(DType::uint64, shape).count();
+    key_ = word(key);
     counters_ = graph.apply(Operation::add, {word(graph.reshape(graph.index(count), shape)), word(first)});
-    bits_ = graph.apply(Operation::random_bits, {word(key), counters_});
   }
 
-  Value below(Value limit) { return graph_.apply(Operation::random_below, {bits_, word(limit)}); }
+  Value below(Value limit) {
+    return graph_.apply(Operation::random_below, {drawn(Operation::random_bits), word(limit)});
+  }
 
-  Value uniform(DType type) { return fraction(bits_, type, type == DType::float32 ? 24 : 53); }
-
-  /// Box and Muller's. The radius has 40 bits or more, so its tail reaches past seven deviations.
-  Value normal(DType type) {
+  /// As many of the top bits as the type has digits, over two to that power.
+  Value uniform(DType type) {
     const bool is_single = type == DType::float32;
-    const int digits = is_single ? 40 : 53;
-    const Value above_zero =
-        graph_.apply(Operation::add, {fraction(bits_, type, digits), real(std::ldexp(1.0, -digits), type)});
-    const Value radius =
-        graph_.apply(Operation::sqrt, {times(graph_.apply(Operation::log, {above_zero}), -2)});
-    const Value angle =
-        is_single ? times(lowest(24), std::ldexp(2 * std::numbers::pi, -24))
-                  : times(fraction(graph_.apply(Operation::random_bits, {bits_, counters_}), type, 53),
-                          2 * std::numbers::pi);
-    return graph_.apply(Operation::multiply, {radius, graph_.apply(Operation::cos, {angle})});
+    const int digits = is_single ? 24 : 53;
+    const Value top =
+        graph_.apply(Operation::bitwise_right_shift,
+                     {drawn(Operation::random_bits), graph_.filled(64 - digits, DType::uint64, {})});
+    const Value whole = graph_.cast(graph_.cast(top, is_single ? DType::int32 : DType::int64), type);
+    return graph_.apply(Operation::multiply, {whole, number_(std::ldexp(1.0, -digits), type)});
+  }
+
+  Value normal(DType type) {
+    return drawn(type == DType::float32 ? Operation::random_normal_single : Operation::random_normal_double);
   }
 
  private:
   Value word(Value value) { return graph_.cast(value, DType::uint64); }
-  Value whole(int number) { return graph_.filled(number, DType::uint64, {}); }
-  Value real(double number, DType type) { return number_(number, type); }
-
-  Value times(Value value, double factor) {
-    return graph_.apply(Operation::multiply, {value, real(factor, graph_[value].dtype)});
-  }
-
-  /// As a float32.
-  Value lowest(int digits) {
-    const Value mask = graph_.filled((1 << digits) - 1, DType::int32, {});
-    return graph_.cast(graph_.apply(Operation::bitwise_and, {graph_.cast(bits_, DType::int32), mask}),
-                       DType::float32);
-  }
-
-  /// The top `digits` bits, over two to that power.
-  Value fraction(Value bits, DType type, int digits) {
-    const Value top = graph_.apply(Operation::bitwise_right_shift, {bits, whole(64 - digits)});
-    const Value narrow = graph_.cast(top, digits < 32 ? DType::int32 : DType::int64);
-    return times(graph_.cast(narrow, type), std::ldexp(1.0, -digits));
-  }
+  Value drawn(Operation operation) { return graph_.apply(operation, {key_, counters_}); }
 
   Graph& graph_;
   const NumberSource& number_;
+  Value key_;
   Value counters_;
-  Value bits_;
 };
 
 }  // namespace

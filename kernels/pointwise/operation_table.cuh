@@ -79,12 +79,14 @@ enum Kinds : unsigned {
   X(nextafter, NEXTAFTER, 2, kReal, widened, same)                        \
   X(complex, COMPLEX, 2, kReal, widened, complex)
 
-// Only random() adds those that follow. They are in kernels/pointwise/random.cuh.
-#define GK_OPERATIONS(X)                        \
-  GK_PUBLIC_OPERATIONS(X)                       \
-  X(random_bits, , 2, kInteger, refused, same)  \
-  X(random_below, , 2, kInteger, refused, same) \
-  X(random_poisson, , 2, kReal, refused, same)
+// Only random() adds those that follow. They are in kernels/pointwise/random.cuh and normal.cuh.
+#define GK_OPERATIONS(X)                                   \
+  GK_PUBLIC_OPERATIONS(X)                                  \
+  X(random_bits, , 2, kInteger, refused, same)             \
+  X(random_below, , 2, kInteger, refused, same)            \
+  X(random_poisson, , 2, kReal, refused, same)             \
+  X(random_normal_single, , 2, kInteger, refused, float32) \
+  X(random_normal_double, , 2, kInteger, refused, float64)
 
 enum class Operation {
   none,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/pointwise/functions.cuh"
-#include "kernels/pointwise/random.cuh"
+#include "kernels/pointwise/normal.cuh"
 
 namespace gk::kernels::op {
 

@@ -15,9 +15,14 @@ GK_INLINE unsigned high_product(unsigned a, unsigned b) {
 #endif
 }
 
-/// The first two words of Philox4x32-10 (Salmon and others, 2011), for a counter whose last two are zero.
-GK_INLINE Bits philox(Bits key, Bits counter) {
-  unsigned words[4] = {static_cast<unsigned>(counter), static_cast<unsigned>(counter >> 32U), 0, 0};
+struct PhiloxBlock {
+  unsigned words[4];
+};
+
+/// Philox4x32-10 (Salmon and others, 2011). The counter's third word is `stream`, and its last is zero.
+GK_INLINE PhiloxBlock philox_block(Bits key, Bits counter, unsigned stream) {
+  PhiloxBlock block{{static_cast<unsigned>(counter), static_cast<unsigned>(counter >> 32U), stream, 0}};
+  auto& words = block.words;
   auto low_key = static_cast<unsigned>(key);
   auto high_key = static_cast<unsigned>(key >> 32U);
   GK_UNROLL
@@ -29,7 +34,13 @@ GK_INLINE Bits philox(Bits key, Bits counter) {
     words[2] = high_product(0xD2511F53U, first) ^ words[3] ^ high_key;
     words[3] = 0xD2511F53U * first;
   }
-  return Bits{words[1]} << 32U | words[0];
+  return block;
+}
+
+/// The first two words of a block of stream 0.
+GK_INLINE Bits philox(Bits key, Bits counter) {
+  const PhiloxBlock block = philox_block(key, counter, 0);
+  return Bits{block.words[1]} << 32U | block.words[0];
 }
 
 template <class T>

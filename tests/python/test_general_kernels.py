@@ -188,6 +188,9 @@ STATEMENTS = {
     "scatter": scattered,
     "stencil": lambda x, index: gk.ndimage.gaussian_filter(x, 1.3),
     "random numbers": lambda x, index: gk.random.default_rng(3).integers(5, 1000, x.shape) + index,
+    "normal numbers": lambda x, index: sum(
+        gk.random.default_rng(3).standard_normal(x.shape, t) for t in "fd"
+    ),
 }
 
 

@@ -13,9 +13,9 @@ from agreement import assert_same
 from machine import effort
 
 
-def philox(key, counter):
-    """The first 64 bits of Philox4x32-10, from the paper of Salmon, Moraes, Dror and Shaw."""
-    words, keys = [counter % 2**32, counter >> 32, 0, 0], [key % 2**32, key >> 32]
+def philox_block(key, counter, stream=0):
+    """Philox4x32-10, from the paper of Salmon, Moraes, Dror and Shaw."""
+    words, keys = [counter % 2**32, counter >> 32, stream, 0], [key % 2**32, key >> 32]
     for _ in range(10):
         first, second = 0xD2511F53 * words[0], 0xCD9E8D57 * words[2]
         words = [
@@ -25,7 +25,12 @@ def philox(key, counter):
             first % 2**32,
         ]
         keys = [(keys[0] + 0x9E3779B9) % 2**32, (keys[1] + 0xBB67AE85) % 2**32]
-    return words[1] << 32 | words[0]
+    return words
+
+
+def philox(key, counter):
+    low, high, *_ = philox_block(key, counter)
+    return high << 32 | low
 
 
 def test_the_integers_of_a_seed_are_philoxs_on_every_device(device):
@@ -33,6 +38,33 @@ def test_the_integers_of_a_seed_are_philoxs_on_every_device(device):
     key, rng = int(np.random.SeedSequence(7).generate_state(1, np.uint64)[0]), gk.random.default_rng(7)
     drawn = [n for _ in range(2) for n in rng.integers(2**64, size=5, dtype=np.uint64).tolist()]
     assert drawn == [philox(key, i) for i in range(10)]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_pairs_of_normal_numbers_have_the_radii_of_their_bits(device, dtype):
+    key, radii = int(np.random.SeedSequence(7).generate_state(1, np.uint64)[0]), []
+    for counter in range(20):
+        a, b, c, d = philox_block(key, counter, np.dtype(dtype).itemsize)
+        pairs = (a << 32 | b % 256 << 24, c << 32 | d % 256 << 24) if dtype == np.float32 else (a << 32 | b,)
+        radii += [np.sqrt(-2 * np.log(bits / 2**64)) for bits in pairs]
+    drawn = gk.random.default_rng(7).standard_normal((len(radii), 2), dtype).get()
+    np.testing.assert_allclose(np.hypot(*drawn.T), radii, rtol=50 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_normal_numbers_are_the_same_wherever_a_draw_starts(device, dtype):
+    # Large draws go by packs, and these start at each place in a Philox block.
+    counts = [1, *[effort(device, cpu=4096, gpu=2**20, standin=2**17), 1] * 4]
+    whole, rng = gk.random.default_rng(2).standard_normal(sum(counts), dtype).get(), gk.random.default_rng(2)
+    np.testing.assert_array_equal(
+        np.concatenate([rng.standard_normal(n, dtype).get() for n in counts]), whole
+    )
+    back = gk.fuse(lambda rng: rng.standard_normal(64, dtype)[::-3] * 1)(gk.random.default_rng(2))
+    np.testing.assert_array_equal(back.get(), whole[:64][::-3])
+
+
+def angles_of_pairs(rng, count, dtype):
+    return gk.atan2(*rng.standard_normal((count, 2), dtype).T)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +76,8 @@ def test_the_integers_of_a_seed_are_philoxs_on_every_device(device):
             pytest.param(*case, marks=pytest.mark.large)
             for case in [
                 (lambda rng, n: rng.normal(3, 2, n), scipy.stats.norm(3, 2)),
+                (lambda rng, n: angles_of_pairs(rng, n, "f"), scipy.stats.uniform(-np.pi, 2 * np.pi)),
+                (lambda rng, n: angles_of_pairs(rng, n, "d"), scipy.stats.uniform(-np.pi, 2 * np.pi)),
                 (lambda rng, n: rng.random(n, np.float32), scipy.stats.uniform()),
                 (lambda rng, n: rng.uniform(-1, 4, n), scipy.stats.uniform(-1, 5)),
                 (lambda rng, n: rng.integers(-3, 4, n, np.int8), scipy.stats.randint(-3, 4)),

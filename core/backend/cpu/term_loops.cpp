@@ -36,6 +36,14 @@ TermLoop best_loop() {
   }
 }
 
+template <class T>
+void normal_numbers(const void* const* operands, void* results, int64_t count) {
+  kernels::op::NormalNumbers<T> draw;
+  for (int64_t i = 0; i < count; ++i)
+    static_cast<T*>(results)[i] =
+        draw(value_at<std::uint64_t>(operands[0], i), value_at<std::uint64_t>(operands[1], i));
+}
+
 /// A second copy of a loop takes time to compile, so only those of a few instructions on common types get
 /// one.
 constexpr bool is_worth_widening(Operation operation, DType type) {
@@ -52,6 +60,8 @@ TermLoop loop_for(DType type, Function /*function*/) {
     [[maybe_unused]] constexpr bool kWidens = is_worth_widening(Which, Type);
     if constexpr ((kRule.takes & program::kind_of(Type)) == 0 || is_half(Type) || Type == DType::boolean) {
       fail(Status::internal, kRule.name, " has no loop for ", info(Type).name, ".");
+    } else if constexpr (program::draws_normal_numbers(Which)) {
+      return normal_numbers<std::invoke_result_t<Function, T, T>>;
     } else if constexpr (Which == Operation::floor_divide || Which == Operation::remainder) {
       return widest<&division::loop<T, Which == Operation::remainder>>();
     } else if constexpr (kRule.operands == 1) {

@@ -21,19 +21,9 @@ using program::Operation;
 /// Of an address, which has no `bytes`, or of a scalar.
 int64_t words_of_blank(int64_t bytes) { return bytes > int64_t{sizeof(int64_t)} ? 2 : 1; }
 
-/// The type that an operation's function returns.
-DType natural_type(Operation operation, DType operand) {
-  switch (info_of(operation).gives) {
-    case program::Gives::truth: return DType::boolean;
-    case program::Gives::real: return is_complex(operand) ? working_type(operand) : operand;
-    case program::Gives::complex: return complex_type(operand);
-    default: return operand;
-  }
-}
-
 /// Whether NVIDIA's maths library works it out in its own way, where IEEE 754 fixes the rest.
 bool is_approximate(Operation operation, DType operand) {
-  if (program::kind_of(operand) < program::kReal) return false;
+  if (program::kind_of(operand) < program::kReal) return program::draws_normal_numbers(operation);
   if (is_complex(operand) &&
       (operation == Operation::abs || operation == Operation::sign || operation == Operation::sqrt))
     return true;
@@ -50,7 +40,8 @@ bool is_common(Operation operation, DType operand) {
   return is_complex(operand) ? is_among({Operation::abs, Operation::sign, Operation::sqrt, Operation::exp})
                              : is_among({Operation::exp, Operation::log, Operation::log1p, Operation::log2,
                                          Operation::log10, Operation::sin, Operation::cos, Operation::tan,
-                                         Operation::hypot, Operation::random_poisson});
+                                         Operation::hypot, Operation::random_poisson,
+                                         Operation::random_normal_single, Operation::random_normal_double});
 }
 
 }  // namespace
@@ -213,7 +204,7 @@ class ExpressionCode::Writer {
         return value;
       default:
         return emit(term.operation == Operation::where ? Action::where : Action::operation,
-                    natural_type(term.operation, operands.back().type), operands,
+                    result_type(term.operation, operands.back().type), operands,
                     static_cast<int>(term.operation));
     }
   }

@@ -199,7 +199,12 @@ class ExpressionWriter {
                       shifts_of(term.access.guards), "), ", operands[0], ", {})");
       }
       case Term::Kind::cast: return operands[0];
-      default: return concat("op::", info_of(term.operation).name, "(", join(operands), ")");
+      default:
+        if (program::draws_normal_numbers(term.operation)) {
+          head_ += concat("    op::NormalNumbers<", stored, "> draw", number, ";\n");
+          return concat("draw", number, "(", join(operands), ")");
+        }
+        return concat("op::", info_of(term.operation).name, "(", join(operands), ")");
     }
   }
 
