@@ -28,7 +28,8 @@ OLDEST_ARCHITECTURE = "75"
 # The options of core/backend/cuda/jit/compiler.cpp.
 OPTIONS = ["--std=c++17", "--device-as-default-execution-space"]
 MAY_FUSE = {"resample", "krylov"}
-# Without optimisation across calls, these take a quarter of the time to assemble, and run a tenth faster on an H200.
+# With ptxas's quick mode these take a quarter of the time to assemble, and run up to a sixth faster on an
+# H200. The interpreter runs slower with it.
 QUICKLY_ASSEMBLED = {"pass_single", "pass_double"}
 
 
