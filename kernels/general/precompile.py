@@ -28,9 +28,9 @@ OLDEST_ARCHITECTURE = "75"
 # The options of core/backend/cuda/jit/compiler.cpp.
 OPTIONS = ["--std=c++17", "--device-as-default-execution-space"]
 MAY_FUSE = {"resample", "krylov"}
-# With ptxas's quick mode these take a quarter of the time to assemble, and run up to a sixth faster on an
-# H200. The interpreter runs slower with it.
-QUICKLY_ASSEMBLED = {"pass_single", "pass_double"}
+# These make many calls, and ptxas's quick mode assembles them in a quarter of the time. On an H200 the passes
+# then run up to a sixth faster, and the interpreter takes up to 1.6 times as long.
+QUICKLY_ASSEMBLED = {"pass_single", "pass_double", "statements"}
 
 
 def find() -> None:
