@@ -34,4 +34,6 @@ endfunction()
 
 gk_compat_library(cufft "cuFFT's interface" "cufft*" cufft/interface.cpp cufft/plan.cpp)
 gk_compat_library(fftw3 "FFTW 3's interface" "fftw_*; fftwf_*; dfftw_*; sfftw_*"
-                  fftw/interface.cpp fftw/plan.cpp fftw/real_to_real.cpp fftw/small_transform.cpp fftw/wisdom.cpp)
+                  fftw/interface.cpp fftw/line_matrix.cpp fftw/plan.cpp fftw/real_to_real.cpp
+                  fftw/small_transform.cpp fftw/wisdom.cpp)
+target_compile_options(gk_fftw3 PRIVATE -ffp-contract=fast)

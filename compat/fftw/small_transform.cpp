@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <numeric>
 
 #include "compat/fftw/real_to_real.hpp"
 
 namespace gk::compat::fftw {
 namespace {
+
+struct InOrder {
+  std::size_t operator[](std::size_t i) const { return i; }
+};
 
 /// The batch's, and then the transform's.
 Dimensions dimensions_of(const Problem& problem) {
@@ -55,16 +60,23 @@ std::vector<std::int32_t> places_in_lines(const Dimensions& dimensions, std::siz
 }  // namespace
 
 SmallTransform::Copy::Copy(Places from, Places to) : from_(std::move(from)), to_(std::move(to)) {
-  for (std::int32_t i = 0; i < std::ssize(from_); ++i)
-    is_one_run_ = is_one_run_ && from_[i] == i && to_[i] == i;
+  for (std::int32_t i = 0; i < std::ssize(from_); ++i) {
+    reads_in_order_ = reads_in_order_ && from_[i] == i;
+    writes_in_order_ = writes_in_order_ && to_[i] == i;
+  }
 }
 
 template <class T>
 inline void SmallTransform::Copy::run(const T* source, T* target) const {
-  if (is_one_run_) return void(std::copy_n(source, from_.size(), target));
   const std::size_t count = from_.size();
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < count; ++i) target[to_[i]] = source[from_[i]];
+  const auto copy = [&](auto from, auto to) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) target[to[i]] = source[from[i]];
+  };
+  const InOrder in_order{};
+  if (reads_in_order_ && writes_in_order_) return void(std::copy_n(source, count, target));
+  if (reads_in_order_) return copy(in_order, to_.data());
+  writes_in_order_ ? copy(from_.data(), in_order) : copy(from_.data(), to_.data());
 }
 
 std::unique_ptr<SmallTransform> SmallTransform::make(const Context& context, const Problem& problem,
@@ -87,11 +99,36 @@ SmallTransform::SmallTransform(const Context& context, const Problem& problem, c
   std::int64_t elements = 1;
   for (const Dimension& dimension : dimensions_of(problem)) elements *= dimension.length;
   // An odd number of cache lines keeps the two arrays out of each other's sets.
-  const std::size_t lines = (elements * (is_single_ ? 8 : 16) / sizeof(CacheLine) + 1) | 1U;
+  const std::size_t lines =
+      ((elements * (is_single_ ? 8 : 16) + LineMatrix::kSlack) / sizeof(CacheLine) + 1) | 1U;
   memory_.resize(2 * lines);
   before_ = memory_.data();
   after_ = before_ + lines;
-  problem.split ? plan_split(context, problem) : plan_by_axes(context, problem, kinds);
+  const auto suits_a_matrix = [&](int kind, const Dimension& axis) {
+    return LineMatrix::suits(kind, axis.length, elements / axis.length);
+  };
+  if (problem.split) {
+    plan_split(context, problem);
+  } else if (std::equal(kinds.begin(), kinds.end(), problem.axes.begin(), suits_a_matrix)) {
+    plan_by_matrices(problem, kinds);
+  } else {
+    plan_by_axes(context, problem, kinds);
+  }
+}
+
+/// The batch starts as the last dimensions, and each matrix moves its axis behind them.
+void SmallTransform::plan_by_matrices(const Problem& problem, const std::vector<int>& kinds) {
+  Dimensions turned = problem.axes;
+  turned.insert(turned.end(), problem.batch.begin(), problem.batch.end());
+  Places given = given_places(turned, true);
+  Places own(given.size());
+  std::iota(own.begin(), own.end(), 0);
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    const std::int64_t n = problem.axes[i].length;
+    matrices_.emplace_back(kinds[i], n, std::ssize(own) / n, is_single_);
+  }
+  ends_[0] = {std::move(given), own};
+  ends_[2] = {std::move(own), given_places(dimensions_of(problem), false)};
 }
 
 void SmallTransform::add_step(const Context& context, const Problem& problem) {
@@ -157,10 +194,14 @@ void SmallTransform::execute(const Addresses& addresses) {
 
 template <class T>
 void SmallTransform::execute_as(const Addresses& addresses) {
-  T* const before = reinterpret_cast<T*>(before_);
-  T* const after = reinterpret_cast<T*>(after_);
+  T* before = reinterpret_cast<T*>(before_);
+  T* after = reinterpret_cast<T*>(after_);
   ends_[0].run(static_cast<const T*>(addresses[0]), before);
   if (!ends_[1].empty()) ends_[1].run(static_cast<const T*>(addresses[1]), before);
+  for (std::size_t i = 0; i < matrices_.size(); ++i) {
+    if (i > 0) std::swap(before, after);
+    matrices_[i].apply(before, after);
+  }
   for (const Step& step : steps_) {
     if (!step.from_last.empty()) step.from_last.run(after, before);
     step.transform.execute(step.buffers);

@@ -1,11 +1,12 @@
 // A small transform that no one plan of gk's can do: half-complex, Hartley, mixed kinds or split arrays. It
-// is made of plans between two arrays of its own, since a program would take many times as long as the
-// arithmetic.
+// is made of plans or matrices between two arrays of its own, since a program would take many times as long
+// as the arithmetic.
 #pragma once
 
 #include <memory>
 
 #include "compat/common/transform.hpp"
+#include "compat/fftw/line_matrix.hpp"
 
 namespace gk::compat::fftw {
 
@@ -41,7 +42,8 @@ class SmallTransform {
    private:
     Places from_;
     Places to_;
-    bool is_one_run_ = true;
+    bool reads_in_order_ = true;
+    bool writes_in_order_ = true;
   };
 
   /// From `before_` to `after_`.
@@ -54,6 +56,7 @@ class SmallTransform {
 
   void plan_split(const Context& context, const Problem& problem);
   void plan_by_axes(const Context& context, const Problem& problem, const std::vector<int>& kinds);
+  void plan_by_matrices(const Problem& problem, const std::vector<int>& kinds);
   void add_step(const Context& context, const Problem& problem);
 
   template <class T>
@@ -65,6 +68,7 @@ class SmallTransform {
   CacheLine* after_;
   std::array<Copy, 4> ends_;  // For each of the addresses.
   std::vector<Step> steps_;
+  std::vector<LineMatrix> matrices_;  // In place of steps.
 };
 
 }  // namespace gk::compat::fftw

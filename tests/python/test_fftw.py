@@ -157,8 +157,9 @@ class Case:
         return used
 
 
-def check_random_plan(seed):
+def check_random_plan(seed, change_kind=int):
     case = Case(seed)
+    case.kinds = list(map(change_kind, case.kinds))
     reach = 2 * (max(np.abs(case.places(which)).max() for which in (0, 1)) // 2 + 2)
     start = case.rng.standard_normal((4, 2 * reach)).astype(case.dtype)
     if case.family.endswith("c2r"):
@@ -182,6 +183,11 @@ def check_random_plan(seed):
 def test_random_plans_agree_with_fftw():
     for seed in range(int(os.environ.get("GK_TEST_FFTW_PLANS", "1400"))):
         check_random_plan(seed)
+
+
+def test_random_half_complex_and_hartley_plans_agree_with_fftw():
+    for seed in range(FAMILIES.index("r2r"), 2100, len(FAMILIES)):
+        check_random_plan(seed, lambda kind: kind % 3)
 
 
 @pytest.mark.parametrize("first", [0] if ON_STANDIN else range(0, 56, 7))
