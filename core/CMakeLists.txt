@@ -16,7 +16,8 @@ else()
 endif()
 
 add_library(gk_core STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_headers.cpp)
-set_source_files_properties(backend/cpu/cpu_pointwise.cpp backend/cpu/interpreter.cpp backend/cpu/term_loops.cpp
+set_source_files_properties(backend/cpu/cpu_pointwise.cpp backend/cpu/interpreter.cpp
+                            backend/cpu/interpreter_positions.cpp backend/cpu/term_loops.cpp
                             PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math"
                                        SKIP_PRECOMPILE_HEADERS ON)
 gk_compile_by_folder(gk_core)

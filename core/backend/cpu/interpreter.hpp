@@ -41,6 +41,10 @@ class Interpreter {
     int64_t copies = 0;       // If its block is now one value that was read, how many copies of it there are.
   };
 
+  static bool is_within(int64_t index, int64_t limit) {
+    return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(limit);
+  }
+
   [[nodiscard]] bool is_uniform(const program::Term& term) const;
   [[nodiscard]] bool has_varying_offsets(const program::Term& position) const;
 
@@ -52,7 +56,10 @@ class Interpreter {
   [[nodiscard]] int64_t at_start(const program::Affine& index, std::size_t row) const;
   [[nodiscard]] int64_t step_of(const program::Affine& index, std::size_t row) const;
 
-  /// Works out the position that is term `number`, and splits the rows wherever it jumps or turns.
+  /// Works out the position that is term `number`, by rows or else loosely in `block`.
+  void find_position(std::size_t number, std::byte* block);
+
+  /// Splits the rows wherever the position jumps or turns.
   void follow(std::size_t number);
 
   /// A position is loose in a block where it jumps too often for rows. Its values are then those of its term.
@@ -123,5 +130,20 @@ class Interpreter {
   Extents next_coordinates_;
   std::vector<std::size_t> columns_;  // For each term that is a position, where among those its value is.
 };
+
+inline int64_t Interpreter::at_start(const program::Affine& index, std::size_t row) const {
+  const int64_t* const numbers = &coordinates_[row * width_];
+  int64_t sum = index.offset;
+  for (std::size_t axis = 0; axis < index.strides.size(); ++axis) sum += numbers[axis] * index.strides[axis];
+  for (const program::Shift& shift : index.shifts) sum += numbers[columns_[shift.term]] * shift.weight;
+  return sum;
+}
+
+inline int64_t Interpreter::step_of(const program::Affine& index, std::size_t row) const {
+  int64_t sum = index.strides.back();
+  for (const program::Shift& shift : index.shifts)
+    sum += coordinates_[row * width_ + columns_[shift.term] + 1] * shift.weight;
+  return sum;
+}
 
 }  // namespace gk::cpu
