@@ -48,10 +48,10 @@ double misjudgement(const Tiling& tiling, const Variation& variation) {
 double cost_of(const TileRequest& request, const Tiling& tiling, const DeviceLimits& limits,
                const Variation& variation) {
   // The more blocks share a real line's frequencies, the shorter their runs in memory, which the model counts
-  // only in part.
+  // only in part. The rows of an image stay whole.
   constexpr double kForEachMirroredBlock = 0.02;
-  const double dealing =
-      tiling.mirrors_are_local() && request.lines == 0 ? kForEachMirroredBlock * (tiling.blocks - 2) : 0;
+  const bool deals_lines = tiling.mirrors_are_local() && request.lines == 0 && request.axes == 1;
+  const double dealing = deals_lines ? kForEachMirroredBlock * (tiling.blocks - 2) : 0;
   return predict(features_of(request, tiling, limits)) * (1 + dealing) * misjudgement(tiling, variation);
 }
 
