@@ -24,7 +24,6 @@ template <class Fold, class Tile, class Share>
 GK_INLINE void finish_fold(const Share& share, typename Fold::State state) {
   using State = typename Fold::State;
   using Index = typename Tile::Index;
-  constexpr unsigned kWarp = 32;
   const unsigned thread = thread_index(Tile::kThreads);
   auto* const states = static_cast<State*>(shared_memory());
   block_barrier();

@@ -12,7 +12,7 @@ namespace gk::fft {
 
 using kernels::kMaxTileAxes;
 
-constexpr int kWarp = 32;
+constexpr int kWarp = kernels::kWarp;
 
 struct DeviceLimits {
   int architecture = 75;

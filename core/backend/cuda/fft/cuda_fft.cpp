@@ -307,7 +307,9 @@ class PassCompiler {
       Arguments arguments = arguments_of(pass);
       rest.shape = general.shape;
       std::copy_n(general.description.line_axes, kernels::general::kLineAxesAtHand, arguments.line_axes);
-      const int64_t endless = general.loads_quickly ? std::numeric_limits<int>::max() : kMaxBytes;
+      // A quick load compares positions in 32 bits.
+      const bool loads_quickly = general.description.steps[0].quick != kernels::general::QuickChain::none;
+      const int64_t endless = loads_quickly ? std::numeric_limits<int>::max() : kMaxBytes;
       for (kernels::Int64& extent : arguments.input_extents)
         extent = pass.input.padded ? std::min<int64_t>(extent, endless) : endless;
       for (int64_t piece = 0; piece < run.pieces(); piece += together) {

@@ -64,7 +64,6 @@ class PassDescriber {
     result_.block = {tiling_.threads, static_cast<int>(tiling_.lines() * general::kLineBytes +
                                                        shape_.step_count * sizeof(PassStep) +
                                                        tile_.shared_slots() * request_.point_bytes())};
-    result_.loads_quickly = description_.steps[0].quick != QuickChain::none;
     return std::move(result_);
   }
 

@@ -10,7 +10,6 @@ namespace gk::cuda {
 struct GeneralPass {
   kernels::general::TileShape shape;
   kernels::general::PassDescription description;
-  bool loads_quickly = false;  // And so compares positions in 32 bits.
   std::vector<kernels::general::Item> items;
   ExpressionCode code;
   BlockShape block;

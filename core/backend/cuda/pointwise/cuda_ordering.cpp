@@ -30,6 +30,14 @@ Words::Pointer at_member(std::size_t member, Words::Pointer place) {
   return {member, place.array, place.offset};
 }
 
+/// A place in the launches' scratch memory, or for a general kernel in their spare memory.
+Words::Pointer set_aside(Launches& launches, Form form, int64_t bytes) {
+  const bool is_spare = form == Form::general;
+  int64_t& used = is_spare ? launches.spare_bytes : launches.scratch_bytes;
+  return {0, is_spare ? Blank::kSpare : Blank::kScratch,
+          std::exchange(used, used + round_up(bytes, program::kBlockAlignment))};
+}
+
 /// A round of the radix sort takes about half as long again as one of the merge sort.
 bool suits_radix(const program::Sort& sort) {
   const int64_t pieces = ceil_div(sort.length, int64_t{kThreads} * kernels::kSortedEach);
@@ -60,11 +68,7 @@ Launches compile_radix_sort(const Device& device, KernelLibrary& library, const 
 
   // Rounds write to two sides in turn, and the last to side 0, for which the output has room.
   Launches launches{.method = "by radix"};
-  const auto reserve = [&](int64_t bytes) {
-    int64_t& used = launches.scratch_bytes;
-    return Words::Pointer{0, Blank::kScratch,
-                          std::exchange(used, used + round_up(bytes, program::kBlockAlignment))};
-  };
+  const auto reserve = [&](int64_t bytes) { return set_aside(launches, Form::specialised, bytes); };
   const Words::Pointer output{0, sort.output};
   const std::array keys{sort.gives_positions ? reserve(count * key_bytes) : output,
                         reserve(count * key_bytes)};
@@ -163,17 +167,12 @@ Launches compile_sort(Device& device, KernelLibrary& library, const program::Sor
 
   // Rounds write to two sides in turn, and the last to side 0, for which the output has room.
   Launches launches;
-  const auto set_aside = [&](int64_t bytes) {
-    int64_t& used = is_general ? launches.spare_bytes : launches.scratch_bytes;
-    return Words::Pointer{0, is_general ? Blank::kSpare : Blank::kScratch,
-                          std::exchange(used, used + round_up(bytes, program::kBlockAlignment))};
-  };
   const auto reserve = [&](int64_t bytes) {
-    return pieces > 1 ? set_aside(bytes) : Words::Pointer{0, sort.output};
+    return pieces > 1 ? set_aside(launches, form, bytes) : Words::Pointer{0, sort.output};
   };
   const bool takes_values = is_general && !sort.gives_positions;
   const Words::Pointer output =
-      takes_values ? set_aside(count * position_bytes) : Words::Pointer{0, sort.output};
+      takes_values ? set_aside(launches, form, count * position_bytes) : Words::Pointer{0, sort.output};
   const std::array keys{has_positions ? reserve(count * key_bytes) : output, reserve(count * key_bytes)};
   const std::array positions{output, reserve(count * position_bytes)};
   const Words::Pointer splits = reserve(arguments.rows * pieces * index_bytes);
