@@ -34,6 +34,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${GK_WARNINGS_AS_ERRORS}>:-Werror>)
+if(SKBUILD)
+  # GCC then seldom collects garbage, which is about 7% of its time.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>)
+endif()
 if(MINGW)
   # A DLL or a program then needs nothing but Windows' own libraries.
   add_link_options(-static)

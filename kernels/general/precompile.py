@@ -28,9 +28,6 @@ OLDEST_ARCHITECTURE = "75"
 # The options of core/backend/cuda/jit/compiler.cpp.
 OPTIONS = ["--std=c++17", "--device-as-default-execution-space"]
 MAY_FUSE = {"resample", "krylov"}
-# These make many calls, and ptxas's quick mode assembles them in a quarter of the time. On an H200 the passes
-# then run up to a sixth faster, and the interpreter takes up to 1.6 times as long.
-QUICKLY_ASSEMBLED = {"pass_single", "pass_double", "statements"}
 
 
 def find() -> None:
@@ -102,9 +99,9 @@ def translate(wheels: Path, source: Path, ptx: Path) -> None:
 
 
 def assemble(wheels: Path, ptx: Path, architecture: str, cubin: Path) -> None:
-    options = [fusing_of(ptx), f"--gpu-name=sm_{architecture}"]
-    if ptx.stem in QUICKLY_ASSEMBLED:
-        options.append("--Ofast-compile=min")
+    # The quick mode takes about a third of the time. On an H200 the passes then run up to a sixth faster,
+    # and the interpreter takes up to 1.6 times as long.
+    options = [fusing_of(ptx), f"--gpu-name=sm_{architecture}", "--Ofast-compile=min"]
     command = [str(wheels / PTXAS), *options, str(ptx)]
     make_once(
         cubin,
