@@ -187,9 +187,8 @@ def test_mistakes_have_cuffts_statuses(gpu):
     }
     if real := real_cufft():
         differing = {name: status for name, status in mistakes(real).items() if status != statuses[name]}
-        assert not differing.keys() & {"rank 4", "no stride", "no handle", "no property"}
-        if differing:
-            pytest.xfail(f"gk's status for one mistake is known not to be cuFFT's: {differing}")
+        # cuFFT 12.0 plans 4 x -4 without complaint.
+        assert differing in ({}, {"negative length": 0})
 
 
 def test_threads_share_a_plan(gpu):
