@@ -70,6 +70,13 @@ std::optional<std::uint64_t> available_memory() {
   return std::nullopt;
 }
 
+std::uint64_t shared_cache_bytes() {
+  // sysconf() may add up caches that are apart.
+  std::uint64_t kibibytes = 0;
+  std::ifstream("/sys/devices/system/cpu/cpu0/cache/index3/size") >> kibibytes;
+  return kibibytes << 10U;
+}
+
 void* allocate_pages(std::size_t bytes) {
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) return nullptr;

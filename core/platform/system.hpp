@@ -40,6 +40,9 @@ bool has_memory_limit();
 /// The bytes of memory that programs could still take without swapping, counting what caches files.
 std::optional<std::uint64_t> available_memory();
 
+/// Of the level 3 cache that a core has, with its neighbours. It is 0 where the system does not say.
+std::uint64_t shared_cache_bytes();
+
 /// Page-aligned memory, in huge pages where the system allows it; null if there is none.
 void* allocate_pages(std::size_t bytes);
 void free_pages(void* pages, std::size_t bytes);

@@ -1,6 +1,7 @@
 #include <windows.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "core/base/text.hpp"
 #include "core/platform/system.hpp"
@@ -50,6 +51,18 @@ std::optional<std::uint64_t> available_memory() {
   MEMORYSTATUSEX status{.dwLength = sizeof status};
   if (GlobalMemoryStatusEx(&status) == 0) return std::nullopt;
   return status.ullAvailPhys;
+}
+
+std::uint64_t shared_cache_bytes() {
+  DWORD bytes = 0;
+  GetLogicalProcessorInformation(nullptr, &bytes);
+  std::vector<SYSTEM_LOGICAL_PROCESSOR_INFORMATION> parts(bytes /
+                                                          sizeof(SYSTEM_LOGICAL_PROCESSOR_INFORMATION));
+  if (GetLogicalProcessorInformation(parts.data(), &bytes) == 0) return 0;
+  for (const auto& part : parts) {
+    if (part.Relationship == RelationCache && part.Cache.Level == 3) return part.Cache.Size;
+  }
+  return 0;
 }
 
 void* allocate_pages(std::size_t bytes) {

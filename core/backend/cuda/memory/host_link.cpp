@@ -4,6 +4,7 @@
 
 #include "core/backend/cuda/memory/pinned_pool.hpp"
 #include "core/buffer/host_copy.hpp"
+#include "core/platform/system.hpp"
 #include "core/platform/threads.hpp"
 
 namespace gk::cuda {
@@ -15,6 +16,14 @@ constexpr int64_t kSmallestPiece = 256 << 10;
 constexpr int64_t kSmallestUncached = 4 << 20;
 // More threads than this only contend for the host's memory.
 constexpr int kMostThreads = 16;
+
+/// Whether pieces that are gathered for the GPU stay in the host's cache until it fetches them, beside the
+/// array that goes by. They then take no trip through memory. A short copy gains nothing by it.
+bool berths_stay_cached(const Exchange& exchange, int64_t pieces, int threads) {
+  static const auto cache = static_cast<int64_t>(platform::shared_cache_bytes());
+  const int64_t berths = int64_t{2} * threads;
+  return cache >= 4 * berths * kLargestPiece && (exchange.meanwhile || pieces > berths);
+}
 
 /// One direction of an exchange, in pieces that each fit a berth.
 class Cargo {
@@ -113,6 +122,7 @@ void HostLink::move(const Exchange& exchange, Stream up, Stream down) {
   const Cargo downloads(exchange.downloads, threads, fetch);
   const int64_t tasks = std::max(uploads.size(), downloads.size());
   if (tasks == 0) return;
+  const bool stay_cached = berths_stay_cached(exchange, uploads.size(), threads);
   platform::parallel_for(tasks, threads, [&](int64_t task, int worker) {
     if (worker == 0 && exchange.moved) exchange.moved(moved);
     const Device::Scope scope(*device_);
@@ -126,7 +136,7 @@ void HostLink::move(const Exchange& exchange, Stream up, Stream down) {
     if (const Cargo::Piece* const piece = uploads.share(task, tasks)) {
       std::unique_ptr<Berth> berth = take_berth(threads);
       copy_run(piece->loop, piece->element(), piece->first, piece->count, piece->transfer.host.data, 0,
-               berth->memory.get(), piece->first, piece->stores());
+               berth->memory.get(), piece->first, stay_cached ? Stores::cached : piece->stores());
       send(*piece, berth->memory.get());
       berth->last_copy.record(up);
       give_back(std::move(berth));
