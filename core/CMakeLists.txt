@@ -18,14 +18,8 @@ endif()
 add_library(gk_core STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_headers.cpp)
 set_source_files_properties(backend/cpu/cpu_pointwise.cpp backend/cpu/interpreter.cpp
                             backend/cpu/interpreter_positions.cpp backend/cpu/term_loops.cpp
-                            PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math"
-                                       SKIP_PRECOMPILE_HEADERS ON)
+                            PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math")
 gk_compile_by_folder(gk_core)
-if(SKBUILD)
-  # It saves pip a second for each folder. Other builds go without, for ccache, clang-tidy and missing includes.
-  target_precompile_headers(gk_core PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <memory> <mutex>
-                            <optional> <set> <span> <variant>)
-endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
   # GCC 12.4 warns falsely of "vector = {one_value}".
   target_compile_options(gk_core PRIVATE -Wno-array-bounds -Wno-stringop-overread)

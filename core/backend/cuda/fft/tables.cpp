@@ -57,7 +57,7 @@ std::vector<Root> values_of(const TableSpec& spec) {
 }
 
 template <class Value>
-std::vector<std::byte> bytes_of(const std::vector<Value>& values) {
+std::vector<std::byte> table_bytes(const std::vector<Value>& values) {
   const auto bytes = std::as_bytes(std::span(values));
   return {bytes.begin(), bytes.end()};
 }
@@ -98,7 +98,7 @@ FilterTable filter_table(const fft::Pass& pass, int sweep) {
 
 std::vector<std::byte> make_table(const TableSpec& spec, bool is_double) {
   const std::vector<Root> values = values_of(spec);
-  return is_double ? bytes_of(values) : bytes_of(fft::rounded<float>(values));
+  return is_double ? table_bytes(values) : table_bytes(fft::rounded<float>(values));
 }
 
 }  // namespace gk::cuda
