@@ -15,7 +15,10 @@ else()
   list(FILTER sources EXCLUDE REGEX platform/windows)
 endif()
 
-add_library(gk_core STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_headers.cpp)
+# The generated sources have a target of their own, since those of gk_core would wait for Eigen to compile.
+add_library(gk_embedded OBJECT ${CMAKE_CURRENT_BINARY_DIR}/kernel_headers.cpp)
+target_include_directories(gk_embedded PRIVATE ${PROJECT_SOURCE_DIR})
+add_library(gk_core STATIC ${sources} $<TARGET_OBJECTS:gk_embedded>)
 set_source_files_properties(backend/cpu/cpu_pointwise.cpp backend/cpu/interpreter.cpp
                             backend/cpu/interpreter_positions.cpp backend/cpu/term_loops.cpp
                             PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math")

@@ -1,4 +1,4 @@
-# Adds the general kernels to gk_core, as fatbins in a generated source.
+# Adds the general kernels to gk_embedded, as fatbins in a generated source.
 
 # The GPUs that get cubins. The driver compiles the PTX for any other.
 set(architectures 75 80 90 100 120)
@@ -40,4 +40,4 @@ add_custom_command(
   COMMAND ${precompile} pack ${wheels} general_kernels.cpp ${cubins}
   DEPENDS ${cubins} ${CMAKE_CURRENT_LIST_DIR}/precompile.py
   VERBATIM)
-target_sources(gk_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/general_kernels.cpp)
+target_sources(gk_embedded PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/general_kernels.cpp)
