@@ -40,6 +40,8 @@ if(GK_BUILD_ONCE)
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>)
 endif()
 if(MINGW)
+  # A Windows object file has too few sections for a third of the core.
+  set(GK_BUILD_ONCE OFF)
   # A DLL or a program then needs nothing but Windows' own libraries.
   add_link_options(-static)
 endif()
