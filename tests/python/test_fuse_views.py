@@ -1,5 +1,7 @@
 """Views, copies and shared memory in a fused function are those of the plain one."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -110,6 +112,19 @@ def test_an_argument_may_share_memory_with_a_captured_array(make):
         return x + total
 
     assert gk.asnumpy(bump(total[:])).tolist() == [4, 6]
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_an_array_given_twice_beside_a_dataclass_stays_fused(frozen):
+    @dataclasses.dataclass(frozen=frozen)
+    class Options:
+        weight: float = 2
+
+    fused, traces = counted(lambda options, x, y: x + options.weight * y)
+    x, options = gk.asarray([1.0, 2.0], device="cpu"), Options()
+    for _ in range(3):
+        assert gk.asnumpy(fused(options, x, x)).tolist() == [3, 6]
+    assert len(traces) == 1
 
 
 def test_overlap_that_cannot_matter_stays_fused():

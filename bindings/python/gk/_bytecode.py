@@ -31,6 +31,8 @@ _MEASURES = ("shape", "dtype", "ndim", "size")
 # With these, code can reach attributes that it does not name.
 _BY_NAME = ("getattr", "setattr", "hasattr", "delattr")
 _REFLECTION = {"vars", "__dict__", "attrgetter"}
+# What `dataclass` writes for these compares classes and instances, and never arrays.
+_DATACLASS_METHODS = {("<string>", name) for name in ("__eq__", "__setattr__", "__delattr__")}
 _CODES_KEPT = 1024
 
 
@@ -140,6 +142,7 @@ def names_in(code: CodeType) -> Names:
         steps = [step for step in dis.get_instructions(part) if step.opname not in _FILLERS]
         for i in range(len(steps)):
             _note(names, steps, i)
+    names.compares_identity &= (code.co_filename, code.co_name) not in _DATACLASS_METHODS
     names.reflects |= not _REFLECTION.isdisjoint(itertools.chain(names.globals, names.attributes))
     return names
 
