@@ -86,6 +86,17 @@ TEST(Route, ALongLineTakesTwoPhasesOrWithALargePrimeFour) {
   EXPECT_LT(summary.scratch, 4.2 * 8 * kPrime);
 }
 
+TEST(Route, TheSlabsOfALongLineShareTheirWorkWhetherOrNotItsLengthIsASquare) {
+  for (const int64_t length : {int64_t{1} << 32, int64_t{1} << 33}) {
+    const Route route = plan_route(transform(Kind::fft, DType::complex64, {length}, {0}), kLimits).value();
+    for (const Phase& phase : route.phases) {
+      EXPECT_GE(phase.slabs.size(), 16U);
+      // The last may be shorter.
+      EXPECT_LE(phase.works.size(), 2U) << length;
+    }
+  }
+}
+
 TEST(Route, ThereIsNoneWhereEvenTheRootOfALengthDoesNotFit) {
   EXPECT_FALSE(plan_route(transform(Kind::fft, DType::complex64, {kGibibyte}, {0}), {256 << 10, 32 << 10}));
 }

@@ -94,6 +94,7 @@ class Pipeline::Run {
 
   /// At each step one slab arrives, the one before it is worked on, and the one before that leaves.
   void make(const Phase& phase) {
+    compile_what_is_kept(phase);
     const std::size_t count = phase.slabs.size();
     std::vector<Buffer> arrived;
     std::vector<Buffer> finished;
@@ -169,6 +170,20 @@ class Pipeline::Run {
   }
 
   /// What is compiled holds its tables, so it is kept for later only while they are few beside the limit.
+  [[nodiscard]] bool may_keep_more(const Phase& phase) const {
+    return owner_.table_bytes_kept_ + phase.table_bytes <= owner_.limits_.bytes / 32;
+  }
+
+  /// A table that is made between slabs takes a corner of a slab's freed memory, and a GPU's pool then grows
+  /// by a whole slab for each.
+  void compile_what_is_kept(const Phase& phase) {
+    for (const Slab& slab : phase.slabs) {
+      if (!may_keep_more(phase)) return;
+      compile(phase, slab);
+      progress_.reach(done_);
+    }
+  }
+
   void compile(const Phase& phase, const Slab& slab) {
     const Work& work = phase.works[slab.work];
     if (current_ && current_work_ == &work) return;
@@ -181,7 +196,7 @@ class Pipeline::Run {
     }
     current_ = std::make_shared<const program::Executable>(backend_, work.graph, work.outputs,
                                                            bindings_of(slab), threads_);
-    if (owner_.table_bytes_kept_ + phase.table_bytes > owner_.limits_.bytes / 32) return;
+    if (!may_keep_more(phase)) return;
     owner_.table_bytes_kept_ += phase.table_bytes;
     owner_.compiled_[&work] = current_;
   }

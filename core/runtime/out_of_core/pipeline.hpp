@@ -1,6 +1,7 @@
 // Carries arrays through a device: whole, or along a route with upload, work and download overlapping.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "core/runtime/executable.hpp"
@@ -26,7 +27,7 @@ class Pipeline {
   Limits limits_;
   std::mutex mutex_;
   std::map<const Work*, std::shared_ptr<const program::Executable>> compiled_;
-  int64_t table_bytes_kept_ = 0;
+  std::atomic<int64_t> table_bytes_kept_ = 0;
 };
 
 }  // namespace gk::out_of_core

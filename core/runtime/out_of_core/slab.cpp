@@ -82,8 +82,10 @@ class Cutter {
     for (auto need = needs_.end(); need != needs_.begin();) {
       if (!is_read((--need)->first)) pass_back(task_.graph[need->first], need->second);
     }
-    for (const auto& [value, needed] : needs_)
-      made_[value] = is_read(value) ? read(value, needed) : make(task_.graph[value], needed);
+    for (const auto& [value, needed] : needs_) {
+      if (task_.graph[value].kind != Kind::index)
+        made_[value] = is_read(value) ? read(value, needed) : make(task_.graph[value], needed);
+    }
     for (const Piece& piece : task_.destination) {
       const Part part(piece, box);
       if (count_of(part.box.shape) == 0) continue;
@@ -168,10 +170,18 @@ class Cutter {
     return graph_.view(value, to.shape, std::move(map));
   }
 
+  /// With its start as an argument, and made for each use, it lets all slabs share their work.
+  Value count_from(int64_t start, int64_t count) {
+    return graph_.apply(Operation::add, {graph_.index(count), input(literal(DType::int64, start))});
+  }
+
   Value take(Value value, const Box& box) {
+    const Node& node = task_.graph[value];
     const auto need = needs_.find(value);
-    return need == needs_.end() ? graph_.filled(0, task_.graph[value].dtype, box.shape)
-                                : moved(made_.at(value), need->second, box);
+    if (need == needs_.end()) return graph_.filled(0, node.dtype, box.shape);
+    if (node.kind != Kind::index) return moved(made_.at(value), need->second, box);
+    const Box inside = intersection(box, whole(node.shape));
+    return moved(count_from(inside.start[0], inside.shape[0]), inside, box);
   }
 
   Value input(Place place) {
@@ -229,11 +239,6 @@ class Cutter {
   }
 
   Value make(const Node& node, const Box& box) {
-    if (node.kind == Kind::index) {
-      // As an argument, the start lets all slabs share their kernels.
-      return graph_.apply(Operation::add,
-                          {graph_.index(box.shape[0]), input(literal(DType::int64, box.start[0]))});
-    }
     std::vector<Value> operands;
     for (std::size_t i = 0; i < node.operands.size(); ++i) {
       Box needed = operand_box(node, box, i);
