@@ -22,6 +22,8 @@ add_library(gk_core STATIC ${sources} $<TARGET_OBJECTS:gk_embedded>)
 set_source_files_properties(backend/cpu/cpu_pointwise.cpp backend/cpu/interpreter.cpp
                             backend/cpu/interpreter_positions.cpp backend/cpu/term_loops.cpp
                             PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math")
+set_source_files_properties(backend/cpu/linalg/bidiagonal_svd.cpp backend/cpu/linalg/svd.cpp
+                            PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 gk_compile_by_folder(gk_core)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
   # GCC 12.4 warns falsely of "vector = {one_value}".
@@ -63,7 +65,8 @@ if(GK_WIDE_VECTORS AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   gk_add_lane_kernels(avx2 kAvx2 32 -O2 -mavx2 -mfma)
   gk_add_lane_kernels(avx512 kAvx512 64 -O2 -mavx512f -mavx512dq -mfma)
   set_source_files_properties(backend/cpu/instruction_set.cpp backend/cpu/cpu_pointwise.cpp backend/cpu/term_loops.cpp
-                              backend/cpu/vector_maths.cpp PROPERTIES COMPILE_DEFINITIONS GK_HAS_X86_KERNELS)
+                              backend/cpu/vector_maths.cpp backend/cpu/linalg/bidiagonal_svd.cpp
+                              backend/cpu/linalg/svd.cpp PROPERTIES COMPILE_DEFINITIONS GK_HAS_X86_KERNELS)
 endif()
 
 include(eigen.cmake)

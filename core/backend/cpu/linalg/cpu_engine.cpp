@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/backend/cpu/linalg/eigen.hpp"
+#include "core/backend/cpu/linalg/svd.hpp"
 #include "core/backend/linalg/matrices.hpp"
 #include "core/backend/linalg/scaling.hpp"
 #include "core/platform/threads.hpp"
@@ -111,9 +112,9 @@ class CpuEngine final : public Engine {
   void svd(const Buffer& a, const Buffer& s, const Buffer* u, const Buffer* vh,
            const Buffer& failures) override {
     for_each_matrix(a, [&]<class T>(T* matrix, int64_t i) {
-      elements<int>(failures)[i] =
-          !Eigenwork<T>::svd(matrix, rows_of(a), columns_of(a), elements<double>(s) + i * columns_of(a),
-                             matrix_of<T>(u, i), u != nullptr ? columns_of(*u) : 0, matrix_of<T>(vh, i));
+      elements<int>(failures)[i] = !singular_value_decomposition(
+          matrix, rows_of(a), columns_of(a), elements<double>(s) + i * columns_of(a), matrix_of<T>(u, i),
+          u != nullptr ? columns_of(*u) : 0, matrix_of<T>(vh, i));
     });
   }
 

@@ -30,8 +30,12 @@ struct Eigenwork {
                        int64_t columns);
   static bool cholesky(T* a, int64_t n);
   static void qr(T* a, int64_t rows, int64_t columns, T* q, int64_t q_columns);
-  static bool svd(const T* a, int64_t rows, int64_t columns, double* s, T* u, int64_t u_columns, T* vh);
   static bool eigh(T* a, int64_t n, double* values, bool with_vectors);
+
+  /// Multiplies `b` by the product of each I - conj(factor) v v^H. Vector j has a 1 in row j + `shift`, and
+  /// the rest of it is below that in column j.
+  static void reflect(const T* vectors, int64_t rows, int64_t columns, const T* factors, int64_t shift, T* b,
+                      int64_t b_columns);
 };
 
 /// The eigenvalues of any matrix in column order, which is replaced with the eigenvectors if they are wanted.

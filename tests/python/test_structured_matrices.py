@@ -1,0 +1,83 @@
+"""Decompositions of matrices with repeated, vanishing or widely spread values, which noise never has."""
+
+import numpy as np
+import pytest
+import scipy.linalg
+
+import gk
+from matrices import adjoint, assert_close, noise, wide
+
+# The stand-in driver has no cuSOLVER.
+pytestmark = pytest.mark.large
+
+
+def falling(i, decades):
+    return 10.0 ** (-decades * i / len(i))
+
+
+def scattered(i):
+    return noise(np.random.default_rng(0), (len(i), len(i)), "d")
+
+
+MATRICES = {
+    "zeros": lambda i: 0 * scattered(i),
+    "ones": lambda i: 1 + 0 * scattered(i),
+    "chequerboard": lambda i: (i[:, None] + i) % 2,
+    "product": lambda i: np.outer(i % 3, i % 5),
+    "stripes": lambda i: (i[:, None] - i) % 3 == 0,
+    "shift": lambda i: np.eye(len(i), k=1),
+    "sparse": lambda i: scattered(i) > 2,
+    "hilbert": lambda i: scipy.linalg.hilbert(len(i)),
+    "spot": lambda i: np.exp(-((i[:, None] - len(i) / 2) ** 2 + (i - len(i) / 3) ** 2) / 8),
+    "falling rows": lambda i: scattered(i) * falling(i, 250)[:, None],
+    "falling columns": lambda i: scattered(i) * falling(i, 200),
+    "rising columns": lambda i: scattered(i) * falling(i, 300)[::-1],
+}
+
+
+@pytest.fixture(params=MATRICES)
+def matrices(request):
+    """Real and complex, in each precision."""
+    made = []
+    for n, dtype in (15, "d"), (15, "D"), (40, "F"), (40, "D"), (100, "f"), (100, "d"), (100, "D"):
+        phases = np.exp(1j * np.arange(n)) if dtype in "FD" else 1
+        made.append((MATRICES[request.param](np.arange(n)) * phases).astype(dtype))
+    return made
+
+
+def assert_near(actual, expected, dtype):
+    """Repeated values make roundings add up, where those of noise cancel."""
+    assert_close(actual, expected, dtype, epsilons=400)
+
+
+def test_an_svd_has_orthonormal_vectors_and_numpys_values(device, matrices):
+    for a in [*matrices, *(a[:, :-3] for a in matrices)]:
+        u, s, vh = map(wide, gk.linalg.svd(a))
+        expected = np.linalg.svd(wide(a), compute_uv=False)
+        assert_near(s, expected, a.dtype)
+        assert_near(gk.linalg.svdvals(a), expected, a.dtype)
+        assert_near(u[:, : len(s)] * s @ vh, a, a.dtype)
+        for basis in u, vh:
+            assert_near(adjoint(basis) @ basis, np.eye(len(basis)), a.dtype)
+
+
+def test_eigh_has_orthonormal_vectors(device, matrices):
+    for a in (a + adjoint(a) for a in matrices):
+        values, vectors = map(wide, gk.linalg.eigh(a))
+        assert_near(vectors * values @ adjoint(vectors), a, a.dtype)
+        assert_near(adjoint(vectors) @ vectors, np.eye(len(a)), a.dtype)
+
+
+def test_eig_has_unit_vectors_that_the_matrix_only_scales(matrices):
+    for a in matrices:
+        values, vectors = map(wide, gk.linalg.eig(gk.asarray(a, device="cpu")))
+        assert_near(np.linalg.norm(vectors, axis=0), np.ones(len(a)), a.dtype)
+        residual = abs(a @ vectors - vectors * values).max()
+        assert residual <= 100 * np.finfo(a.dtype).eps * np.linalg.norm(a)
+
+
+def test_the_cpu_keeps_a_diagonal_matrixs_least_singular_values():
+    values = np.array([1e-200, -3, 0, 1e-30])
+    with gk.device("cpu"):
+        for a in np.diag(values), np.diag(values * 1j)[::-1]:
+            np.testing.assert_allclose(gk.linalg.svdvals(a), [3, 1e-30, 1e-200, 0], rtol=1e-15)
