@@ -5,47 +5,17 @@
 namespace gk::program {
 namespace {
 
-class Sampler {
- public:
-  Sampler(Graph& graph, Value key, Value first, const Extents& shape, const NumberSource& number)
-      : graph_(graph), number_(number) {
-    for (const Value value : {key, first}) {
-      if (kind_of(graph[value].dtype) != kInteger || !graph[value].shape.empty())
-        reject("the key and the first counter must be integers with no dimensions.");
-    }
-    const int64_t count = make_layout(DType::uint64, shape).count();
-    key_ = word(key);
-    counters_ = graph.apply(Operation::add, {word(graph.reshape(graph.index(count), shape)), word(first)});
-  }
+Value word(Graph& graph, Value value) { return graph.cast(value, DType::uint64); }
 
-  Value below(Value limit) {
-    return graph_.apply(Operation::random_below, {drawn(Operation::random_bits), word(limit)});
-  }
-
-  /// As many of the top bits as the type has digits, over two to that power.
-  Value uniform(DType type) {
-    const bool is_single = type == DType::float32;
-    const int digits = is_single ? 24 : 53;
-    const Value top =
-        graph_.apply(Operation::bitwise_right_shift,
-                     {drawn(Operation::random_bits), graph_.filled(64 - digits, DType::uint64, {})});
-    const Value whole = graph_.cast(graph_.cast(top, is_single ? DType::int32 : DType::int64), type);
-    return graph_.apply(Operation::multiply, {whole, number_(std::ldexp(1.0, -digits), type)});
-  }
-
-  Value normal(DType type) {
-    return drawn(type == DType::float32 ? Operation::random_normal_single : Operation::random_normal_double);
-  }
-
- private:
-  Value word(Value value) { return graph_.cast(value, DType::uint64); }
-  Value drawn(Operation operation) { return graph_.apply(operation, {key_, counters_}); }
-
-  Graph& graph_;
-  const NumberSource& number_;
-  Value key_;
-  Value counters_;
-};
+/// As many of the top bits as the type has digits, over two to that power.
+Value uniform(Graph& graph, Value bits, DType type, const NumberSource& number) {
+  const bool is_single = type == DType::float32;
+  const int digits = is_single ? 24 : 53;
+  const Value top =
+      graph.apply(Operation::bitwise_right_shift, {bits, graph.filled(64 - digits, DType::uint64, {})});
+  const Value whole = graph.cast(graph.cast(top, is_single ? DType::int32 : DType::int64), type);
+  return graph.apply(Operation::multiply, {whole, number(std::ldexp(1.0, -digits), type)});
+}
 
 }  // namespace
 
@@ -56,14 +26,25 @@ Value random(Graph& graph, Distribution distribution, Value key, Value first, st
     reject("integers and Poisson's counts take a parameter, and the other distributions none.");
   if (!counts && dtype != DType::float32 && dtype != DType::float64)
     fail(Status::unsupported_type, "real random numbers are float32 or float64, not ", info(dtype).name, ".");
-  Sampler sampler(graph, key, first, shape, number);
-  if (!counts) return distribution == Distribution::uniform ? sampler.uniform(dtype) : sampler.normal(dtype);
+  for (const Value value : {key, first}) {
+    if (kind_of(graph[value].dtype) != kInteger || !graph[value].shape.empty())
+      reject("the key and the first counter must be integers with no dimensions.");
+  }
+  const Value places = graph.reshape(graph.index(make_layout(DType::uint64, shape).count()), shape);
+  const std::vector<Value> source{word(graph, key),
+                                  graph.apply(Operation::add, {word(graph, places), word(graph, first)})};
+  if (distribution == Distribution::normal) {
+    return graph.apply(
+        dtype == DType::float32 ? Operation::random_normal_single : Operation::random_normal_double, source);
+  }
+  const Value bits = graph.apply(Operation::random_bits, source);
+  if (!counts) return uniform(graph, bits, dtype, number);
   if (distribution == Distribution::integers && kind_of(graph[*parameter].dtype) != kInteger)
     fail(Status::unsupported_type, "the limit of random integers must be an integer.");
-  const Value result =
-      distribution == Distribution::integers
-          ? sampler.below(*parameter)
-          : graph.apply(Operation::random_poisson, {sampler.uniform(DType::float64), *parameter});
+  const Value result = distribution == Distribution::integers
+                           ? graph.apply(Operation::random_below, {bits, word(graph, *parameter)})
+                           : graph.apply(Operation::random_poisson,
+                                         {uniform(graph, bits, DType::float64, number), *parameter});
   if (graph[result].shape != shape)
     reject("a parameter of shape ", to_string(graph[*parameter].shape), " cannot be broadcast to shape ",
            to_string(shape), ".");
