@@ -5,6 +5,8 @@
 
 namespace gk::kernels {
 
+constexpr double kQuarterTurn = 1.57079632679489661923;
+
 /// a * b + c. A GPU rounds it once, and fuses nothing else in a transform or an expression, so that the
 /// general and the specialised form of a kernel give the same bits.
 template <class V, class W>

@@ -42,7 +42,6 @@ struct RootScales {
 
 template <class T, class Index>
 GK_INLINE constexpr RootScales<T> root_scales(Index order) {
-  constexpr double kQuarterTurn = 1.5707963267948966192;
   const auto span = static_cast<double>(order);
   return {static_cast<T>(4 / span), static_cast<T>(kQuarterTurn / span)};
 }

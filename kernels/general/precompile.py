@@ -14,6 +14,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -28,6 +29,9 @@ OLDEST_ARCHITECTURE = "75"
 # The options of core/backend/cuda/jit/compiler.cpp.
 OPTIONS = ["--std=c++17", "--device-as-default-execution-space"]
 MAY_FUSE = {"resample", "krylov"}
+# The others get ptxas's quick mode, which takes a quarter of the time. Its code takes about 3 ms longer to
+# start, and interprets expressions up to 1.6 times as slowly, though its butterflies are no slower.
+FULLY_OPTIMISED = {"maps"}
 
 
 def find() -> None:
@@ -71,7 +75,13 @@ def ptx_of(nvrtc: ctypes.CDLL, source: Path, headers: dict[str, str], options: l
     if nvrtc.nvrtcCompileProgram(program, len(options), strings(options)) != 0:
         log = fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog)
         sys.exit(f"NVRTC {version_of(nvrtc)} could not compile {source}:\n{log.decode()}")
-    return fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX).rstrip(b"\0")
+    return without_unused_variables(fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX).rstrip(b"\0"))
+
+
+def without_unused_variables(ptx: bytes) -> bytes:
+    """NVRTC makes a variable of every constant, which the driver would set up as it loads the module."""
+    uses = Counter(re.findall(rb"\w+", ptx))
+    return re.sub(rb"(?m)^\.global \.align \d+ \.\w+ (\w+).*\n", lambda m: m[0] * (uses[m[1]] > 1), ptx)
 
 
 def make_once(output: Path, recipe: object, make: Callable[[Path], object]) -> None:
@@ -94,14 +104,14 @@ def translate(wheels: Path, source: Path, ptx: Path) -> None:
     nvrtc = ctypes.CDLL(str(wheels / NVRTC))
     headers = headers_of(source.read_text(), {})
     options = [*OPTIONS, fusing_of(source), f"--gpu-architecture=compute_{OLDEST_ARCHITECTURE}"]
-    recipe = version_of(nvrtc), options, source.read_text(), headers
+    recipe = Path(__file__).read_text(), version_of(nvrtc), options, source.read_text(), headers
     make_once(ptx, recipe, lambda path: path.write_bytes(ptx_of(nvrtc, source, headers, options)))
 
 
 def assemble(wheels: Path, ptx: Path, architecture: str, cubin: Path) -> None:
-    # The quick mode takes about a third of the time. On an H200 the passes then run up to a sixth faster,
-    # and the interpreter takes up to 1.6 times as long.
-    options = [fusing_of(ptx), f"--gpu-name=sm_{architecture}", "--Ofast-compile=min"]
+    options = [fusing_of(ptx), f"--gpu-name=sm_{architecture}"]
+    if ptx.stem not in FULLY_OPTIMISED:
+        options.append("--Ofast-compile=min")
     command = [str(wheels / PTXAS), *options, str(ptx)]
     make_once(
         cubin,

@@ -139,8 +139,6 @@ GK_COMPLEX_FUNCTION(sin) { return times_minus_i(sinh(times_i(z))); }
 GK_COMPLEX_FUNCTION(cos) { return cosh(times_i(z)); }
 GK_COMPLEX_FUNCTION(tan) { return times_minus_i(tanh(times_i(z))); }
 
-constexpr double kQuarterTurn = 1.57079632679489661923;
-
 // Kahan's forms by way of square roots, which put the branch cuts in their places without cancellation.
 GK_COMPLEX_FUNCTION(asin) {
   if (is_infinite(z)) return {atan2(z.re, abs(z.im)), copysign(infinity_like(z), z.im)};

@@ -62,6 +62,23 @@ BlockShape block_of(std::span<const fft::Pass> passes) {
   return {first.threads, shared_bytes, first.blocks};
 }
 
+GeneralName general_name(bool is_double) { return {is_double ? "pass_double" : "pass_single", "pass"}; }
+
+/// Planning takes a few milliseconds, and so does the first use of the general pass.
+std::vector<fft::PassPlan> plan_while_loading(const Device& device, KernelLibrary& library,
+                                              const program::Chain& chain, const fft::DeviceLimits& limits,
+                                              fft::Variation variation) {
+  std::vector<fft::PassPlan> plans;
+  const std::array<std::function<void()>, 2> jobs{
+      [&] { plans = fft::plan_chain(chain.links, limits, device.workspace_limit(), variation); },
+      [&] {
+        library.general(general_name(chain.links[0].complex_type() == DType::complex128), {kernels::kWarp});
+      }};
+  platform::parallel_for(library.specialising() == Specialising::always ? 1 : 2, platform::processor_count(),
+                         [&](int64_t job, int /*worker*/) { jobs.at(job)(); });
+  return plans;
+}
+
 int64_t row_blocks(const fft::Pass& pass) {
   return ceil_div(pass.row_lines(), pass.tiling.lines()) * pass.tiling.blocks;
 }
@@ -300,8 +317,7 @@ class PassCompiler {
             return table.get();
           });
       const Words words = general.code.words(*device_, sizeof(kernels::general::GeneralPassArguments));
-      const auto kernel =
-          library_.general({pass.request.is_double ? "pass_double" : "pass_single", "pass"}, general.block);
+      const auto kernel = library_.general(general_name(pass.request.is_double), general.block);
       Rest rest{reinterpret_cast<const kernels::general::PassDescription*>(
           launches_.tables.emplace_back(device_->upload_code(general.bytes())).get())};
       Arguments arguments = arguments_of(pass);
@@ -387,8 +403,7 @@ std::vector<Step> compile_chain(const std::shared_ptr<Device>& device, KernelLib
                       names(expression.destination->array));
       }};
   for (fft::DeviceLimits limits = device->limits();; limits.largest_cluster /= 2) {
-    std::vector<fft::PassPlan> schedules =
-        fft::plan_chain(chain.links, limits, device->workspace_limit(), variation);
+    std::vector<fft::PassPlan> schedules = plan_while_loading(*device, library, chain, limits, variation);
     std::erase_if(schedules, [](const fft::PassPlan& schedule) { return schedule.passes.empty(); });
     std::vector<Step> steps(schedules.size());
     std::atomic<bool> all_fit = true;

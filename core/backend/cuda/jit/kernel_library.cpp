@@ -82,6 +82,7 @@ LoadedModule KernelLibrary::general_module(const std::string& name) {
 std::shared_ptr<const Kernel> KernelLibrary::general(const GeneralName& name, BlockShape shape) {
   return kernels_.get(
       concat(name.module, " ", name.kernel, " ", shape.threads, " ", shape.shared_bytes), [&] {
+        const RelaxedCapture relaxed(driver());
         return std::make_shared<const Kernel>(device_, general_module(name.module), name.kernel, shape);
       });
 }

@@ -258,7 +258,9 @@ ExpressionKernel general_kernel(Device& device, KernelLibrary& library, const pr
   choice.type = expression.dtype();
   Words words = code.words(device, sizeof(general::StatementArguments));
   words.add(std::bit_cast<std::array<int64_t, sizeof choice / sizeof(int64_t)>>(choice));
-  return {library.general({"statements", "statement"}, {kThreads, shared_bytes}), std::move(words)};
+  const bool maps = choice.task == general::Task::map || choice.task == general::Task::reduce;
+  return {library.general({maps ? "maps" : "orderings", "statement"}, {kThreads, shared_bytes}),
+          std::move(words)};
 }
 
 bool has_same_bits(const program::Expression& expression, const KernelLibrary& library) {
