@@ -17,6 +17,19 @@ DType decomposed_type(const Engine& engine, const Buffer& a, const Buffer& resul
   return engine.factoring_type(is_complex(a.layout.dtype) ? complex_type(dtype) : real_type(dtype));
 }
 
+/// cuSOLVER gives up on some matrices whose elements run down to underflow, so the CPU then has a try.
+template <class Work>
+void until_converged(Context& context, std::initializer_list<const Buffer*> buffers, Work work) {
+  Staging call(context, Library::solver, buffers);
+  try {
+    work(call);
+  } catch (const Error& error) {
+    if (error.status() != Status::not_converged || call.engine().computes_on_host()) throw;
+    Staging again(context, context.cpu().linalg());
+    work(again);
+  }
+}
+
 /// Matrices with orthonormal columns, before anything is known of them. An empty input leaves them so.
 Buffer allocate_basis(Engine& engine, const Buffer& a, int64_t rows, int64_t columns) {
   Buffer basis = engine.allocate_packed(a.layout.dtype, batch_of(a), rows, columns);
@@ -142,13 +155,14 @@ void svd(Context& context, const Buffer& a, const Buffer* u, const Buffer& s, co
   require_result(s, "s", followed_by(batch, {k}), {});
   if (u != nullptr) require_result(*u, "u", followed_by(batch, {m, full ? m : k}), {a.layout.dtype});
   if (vh != nullptr) require_result(*vh, "vh", followed_by(batch, {full ? n : k, n}), {a.layout.dtype});
-  Staging call(context, Library::solver, {&a, u, &s, vh});
-  const Vectors vectors = full ? Vectors::full : Vectors::reduced;
-  const Svd found = decompose(call, a, decomposed_type(call.engine(), a, s),
-                              u == nullptr && vh == nullptr ? Vectors::none : vectors);
-  if (u != nullptr) call.store(found.u, *u);
-  if (vh != nullptr) call.store(found.vh, *vh);
-  call.store(found.s, s);
+  until_converged(context, {&a, u, &s, vh}, [&](Staging& call) {
+    const Vectors vectors = full ? Vectors::full : Vectors::reduced;
+    const Svd found = decompose(call, a, decomposed_type(call.engine(), a, s),
+                                u == nullptr && vh == nullptr ? Vectors::none : vectors);
+    if (u != nullptr) call.store(found.u, *u);
+    if (vh != nullptr) call.store(found.vh, *vh);
+    call.store(found.s, s);
+  });
 }
 
 void eigh(Context& context, const Buffer& a, Triangle triangle, const Buffer& values, const Buffer* vectors) {
@@ -157,19 +171,20 @@ void eigh(Context& context, const Buffer& a, Triangle triangle, const Buffer& va
   require_result(values, "values", followed_by(batch, {rows_of(a)}), {});
   if (vectors != nullptr) require_result(*vectors, "vectors", a.layout.shape, {a.layout.dtype});
   if (a.layout.count() == 0) return;
-  Staging call(context, Library::solver, {&a, &values, vectors});
-  Engine& engine = call.engine();
-  const DType dtype = decomposed_type(engine, a, values);
-  const bool upper = triangle == Triangle::upper;
-  const Buffer packed = call.pack(upper ? transposed(a) : a, dtype, "a", {Fill::lower, upper});
-  // cuSOLVER's batched method looks at both triangles, whichever it is told to use.
-  engine.transfer(packed, transposed(packed), {Fill::mirror, true});
-  call.verify();
-  const Buffer found = engine.allocate(real_type(dtype), values.layout.shape);
-  engine.eigh(packed, found, vectors != nullptr, call.failures(a, Status::not_converged, kStalled));
-  call.verify();
-  if (vectors != nullptr) call.store(packed, *vectors);
-  call.store(found, values);
+  until_converged(context, {&a, &values, vectors}, [&](Staging& call) {
+    Engine& engine = call.engine();
+    const DType dtype = decomposed_type(engine, a, values);
+    const bool upper = triangle == Triangle::upper;
+    const Buffer packed = call.pack(upper ? transposed(a) : a, dtype, "a", {Fill::lower, upper});
+    // cuSOLVER's batched method looks at both triangles, whichever it is told to use.
+    engine.transfer(packed, transposed(packed), {Fill::mirror, true});
+    call.verify();
+    const Buffer found = engine.allocate(real_type(dtype), values.layout.shape);
+    engine.eigh(packed, found, vectors != nullptr, call.failures(a, Status::not_converged, kStalled));
+    call.verify();
+    if (vectors != nullptr) call.store(packed, *vectors);
+    call.store(found, values);
+  });
 }
 
 void lstsq(Context& context, const Buffer& a, const Buffer& b, double rcond, const LeastSquares& results) {

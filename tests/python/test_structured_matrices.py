@@ -37,12 +37,12 @@ MATRICES = {
 
 @pytest.fixture(params=MATRICES)
 def matrices(request):
-    """Real and complex, in each precision."""
+    """Real and complex, in each precision. A GPU has other methods for a batch."""
     made = []
     for n, dtype in (15, "d"), (15, "D"), (40, "F"), (40, "D"), (100, "f"), (100, "d"), (100, "D"):
         phases = np.exp(1j * np.arange(n)) if dtype in "FD" else 1
         made.append((MATRICES[request.param](np.arange(n)) * phases).astype(dtype))
-    return made
+    return [*made, *(np.stack([a, a.T]) for a in made[:4])]
 
 
 def assert_near(actual, expected, dtype):
@@ -50,29 +50,33 @@ def assert_near(actual, expected, dtype):
     assert_close(actual, expected, dtype, epsilons=400)
 
 
+def assert_unitary(q, dtype):
+    assert_near(adjoint(q) @ q, np.broadcast_to(np.eye(q.shape[-1]), q.shape), dtype)
+
+
 def test_an_svd_has_orthonormal_vectors_and_numpys_values(device, matrices):
-    for a in [*matrices, *(a[:, :-3] for a in matrices)]:
+    for a in [*matrices, *(a[..., :-3] for a in matrices)]:
         u, s, vh = map(wide, gk.linalg.svd(a))
         expected = np.linalg.svd(wide(a), compute_uv=False)
         assert_near(s, expected, a.dtype)
         assert_near(gk.linalg.svdvals(a), expected, a.dtype)
-        assert_near(u[:, : len(s)] * s @ vh, a, a.dtype)
-        for basis in u, vh:
-            assert_near(adjoint(basis) @ basis, np.eye(len(basis)), a.dtype)
+        assert_near(u[..., : s.shape[-1]] * s[..., None, :] @ vh, a, a.dtype)
+        assert_unitary(u, a.dtype)
+        assert_unitary(vh, a.dtype)
 
 
 def test_eigh_has_orthonormal_vectors(device, matrices):
     for a in (a + adjoint(a) for a in matrices):
         values, vectors = map(wide, gk.linalg.eigh(a))
-        assert_near(vectors * values @ adjoint(vectors), a, a.dtype)
-        assert_near(adjoint(vectors) @ vectors, np.eye(len(a)), a.dtype)
+        assert_near(vectors * values[..., None, :] @ adjoint(vectors), a, a.dtype)
+        assert_unitary(vectors, a.dtype)
 
 
 def test_eig_has_unit_vectors_that_the_matrix_only_scales(matrices):
     for a in matrices:
         values, vectors = map(wide, gk.linalg.eig(gk.asarray(a, device="cpu")))
-        assert_near(np.linalg.norm(vectors, axis=0), np.ones(len(a)), a.dtype)
-        residual = abs(a @ vectors - vectors * values).max()
+        assert_near(np.linalg.norm(vectors, axis=-2), np.ones(a.shape[:-1]), a.dtype)
+        residual = abs(a @ vectors - vectors * values[..., None, :]).max()
         assert residual <= 100 * np.finfo(a.dtype).eps * np.linalg.norm(a)
 
 
