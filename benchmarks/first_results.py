@@ -24,7 +24,15 @@ _EXPRESSIONS: dict[str, Callable[[Any, Any], Any]] = {
     "x * x + 2 * x": lambda xp, x: x * x + 2 * x,
     "sum(x, axis=0)": lambda xp, x: xp.sum(x, axis=0),
     "exp(x)": lambda xp, x: xp.exp(x),
+    "tanh(x.real)": lambda xp, x: xp.tanh(x.real),
+    "fused ifft(fft(x) * x)": lambda xp, x: _fused(xp, lambda x: xp.fft.ifft(xp.fft.fft(x) * x))(x),
+    "fused sum(abs(fft(x)))": lambda xp, x: _fused(xp, lambda x: xp.sum(abs(xp.fft.fft(x))))(x),
 }
+
+
+def _fused(xp: Any, function: Callable[[Any], Any]) -> Any:
+    """CuPy's `fuse` takes no transform."""
+    return xp.fuse(function) if xp.__name__ == "gk" else function
 
 
 def _work(name: str) -> tuple[Callable[[Any, Any], Any], list[tuple[int, ...]]]:
