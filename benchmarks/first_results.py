@@ -24,7 +24,7 @@ _EXPRESSIONS: dict[str, Callable[[Any, Any], Any]] = {
     "x * x + 2 * x": lambda xp, x: x * x + 2 * x,
     "sum(x, axis=0)": lambda xp, x: xp.sum(x, axis=0),
     "exp(x)": lambda xp, x: xp.exp(x),
-    "tanh(x.real)": lambda xp, x: xp.tanh(x.real),
+    "sinh(x.real)": lambda xp, x: xp.sinh(x.real),
     "fused ifft(fft(x) * x)": lambda xp, x: _fused(xp, lambda x: xp.fft.ifft(xp.fft.fft(x) * x))(x),
     "fused sum(abs(fft(x)))": lambda xp, x: _fused(xp, lambda x: xp.sum(abs(xp.fft.fft(x))))(x),
 }

@@ -154,10 +154,15 @@ def test_a_library_function_keeps_its_bits_when_it_is_specialised(gpu, dtype, ar
     monkeypatch.setenv("GK_CACHE_LIMIT_MB", "0")
     rng, count = np.random.default_rng(0), effort(gpu, cpu=0, gpu=1_000_000, standin=2000)
     any_bits = np.frombuffer(rng.bytes(count * np.dtype(dtype).itemsize), dtype)
-    values = np.concatenate([awkward_values(dtype), noise((count,), dtype) * 3, any_bits])
-    common = "abs sign sqrt exp" + ("" if "complex" in dtype else " log log1p log2 log10 sin cos tan hypot")
+    values = np.concatenate([noise((count,), dtype) * 3, any_bits])
+    awkward = np.meshgrid(*[awkward_values(dtype)] * 2)
+    of_reals = " log log1p log2 log10 pow hypot tanh sin cos tan asin acos atan"
+    common = "abs sign sqrt exp" + ("" if "complex" in dtype else of_reals)
     with gk.device("cuda", memory_limit=7 << 30):
-        a, b = gk.asarray(values), gk.asarray(rng.permutation(values))
+        a, b = (
+            gk.asarray(np.append(x, y))
+            for x, y in zip(awkward, [values, rng.permutation(values)], strict=True)
+        )
         fused = gk.fuse(lambda a, b: operations_on(common if are_common else APPROXIMATE, a, b))
         first = fused(a, b)
         fused.specialise(a, b)

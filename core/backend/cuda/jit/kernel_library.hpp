@@ -26,7 +26,8 @@ class KernelLibrary {
   /// Whether both forms have the same version's exp(), sin() and so on.
   [[nodiscard]] bool shares_maths_library() const;
 
-  /// Whether at least exp, the logarithms, sin, cos, tan and hypot are the same in both.
+  /// Whether at least exp, the logarithms, pow, hypot, tanh, and sin, cos, tan and their inverses are the
+  /// same in both.
   [[nodiscard]] bool shares_common_maths() const;
 
   /// A specialised kernel that may not be loaded yet. This and the next three need specialises().

@@ -40,7 +40,8 @@ bool is_common(Operation operation, DType operand) {
   return is_complex(operand) ? is_among({Operation::abs, Operation::sign, Operation::sqrt, Operation::exp})
                              : is_among({Operation::exp, Operation::log, Operation::log1p, Operation::log2,
                                          Operation::log10, Operation::sin, Operation::cos, Operation::tan,
-                                         Operation::hypot, Operation::random_poisson,
+                                         Operation::asin, Operation::acos, Operation::atan, Operation::tanh,
+                                         Operation::pow, Operation::hypot, Operation::random_poisson,
                                          Operation::random_normal_single, Operation::random_normal_double});
 }
 
