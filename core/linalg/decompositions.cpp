@@ -4,6 +4,7 @@
 
 #include "core/backend/linalg/matrices.hpp"
 #include "core/linalg/factors.hpp"
+#include "core/linalg/levelling.hpp"
 #include "core/linalg/matmul.hpp"
 
 namespace gk::linalg {
@@ -180,8 +181,11 @@ void eigh(Context& context, const Buffer& a, Triangle triangle, const Buffer& va
     engine.transfer(packed, transposed(packed), {Fill::mirror, true});
     call.verify();
     const Buffer found = engine.allocate(real_type(dtype), values.layout.shape);
+    const std::optional<Buffer> roots =
+        engine.computes_on_host() ? std::nullopt : std::optional(level(call, packed));
     engine.eigh(packed, found, vectors != nullptr, call.failures(a, Status::not_converged, kStalled));
     call.verify();
+    if (roots) unlevel(call, *roots, found);
     if (vectors != nullptr) call.store(packed, *vectors);
     call.store(found, values);
   });

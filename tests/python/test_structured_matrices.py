@@ -29,6 +29,8 @@ MATRICES = {
     "sparse": lambda i: scattered(i) > 2,
     "hilbert": lambda i: scipy.linalg.hilbert(len(i)),
     "spot": lambda i: np.exp(-((i[:, None] - len(i) / 2) ** 2 + (i - len(i) / 3) ** 2) / 8),
+    "faint edge": lambda i: scattered(i) * np.where(np.outer(i, i) == 0, 1e-22, 1),
+    "fainter edge": lambda i: scattered(i) * np.where(np.outer(i, i) == 0, 1e-160, 1),
     "falling rows": lambda i: scattered(i) * falling(i, 250)[:, None],
     "falling columns": lambda i: scattered(i) * falling(i, 200),
     "rising columns": lambda i: scattered(i) * falling(i, 300)[::-1],
@@ -70,6 +72,13 @@ def test_eigh_has_orthonormal_vectors(device, matrices):
         values, vectors = map(wide, gk.linalg.eigh(a))
         assert_near(vectors * values[..., None, :] @ adjoint(vectors), a, a.dtype)
         assert_unitary(vectors, a.dtype)
+        assert_near(gk.linalg.eigvalsh(a), np.linalg.eigvalsh(wide(a)), a.dtype)
+
+
+@pytest.mark.parametrize("dtype", "fFdD")
+def test_eigh_keeps_the_small_values_of_a_diagonal_matrix(device, dtype):
+    values = np.array([-3, 0, 1e-25, 1e-20, 1], dtype)
+    np.testing.assert_allclose(gk.linalg.eigvalsh(np.diag(values[::-1])), values.real, rtol=1e-6)
 
 
 def test_eig_has_unit_vectors_that_the_matrix_only_scales(matrices):

@@ -53,6 +53,7 @@ class Engine {
   explicit Engine(Backend& backend) : backend_(backend) {}
   virtual ~Engine() = default;
 
+  [[nodiscard]] Backend& backend() const { return backend_; }
   [[nodiscard]] bool computes_on_host() const { return backend_.computes_on_host(); }
 
   /// `layout` is dense.

@@ -64,6 +64,7 @@ class CudaEngine final : public linalg::Engine {
                           const Buffer& failures);
   void eigh_of_small_batch(const linalg::Packed& a, const Buffer& values, int job, const Buffer& failures);
   void eigh_by_division(const linalg::Packed& a, const Buffer& values, int job, const Buffer& failures);
+  template <class Real>
   void restore_orthogonality(const Buffer& vectors);
 
   std::shared_ptr<Device> device_;

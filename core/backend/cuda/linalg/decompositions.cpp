@@ -1,4 +1,6 @@
 // QR, singular values and eigenvalues, through cuSOLVER.
+#include <cmath>
+
 #include "core/backend/cuda/linalg/routines.hpp"
 
 namespace gk::cuda {
@@ -171,31 +173,33 @@ void CudaEngine::eigh(const Buffer& matrices, const Buffer& values, bool with_ve
   const int job = with_vectors ? kWithVectors : kWithoutVectors;
   if (a.count > 1 && a.rows <= kLargestForJacobi) return eigh_of_small_batch(a, values, job, failures);
   eigh_by_division(a, values, job, failures);
-  if (with_vectors && real_type(a.dtype) == DType::float64) restore_orthogonality(matrices);
+  if (with_vectors && real_type(a.dtype) == DType::float32) restore_orthogonality<float>(matrices);
+  if (with_vectors && real_type(a.dtype) == DType::float64) restore_orthogonality<double>(matrices);
 }
 
 /// While cuSOLVER reduces a matrix of exactly low rank, such as one of ones, what is left of it can
-/// underflow, and the vectors of the null space are then orthogonal only to 1e-6. Their lengths show it, and
-/// QR mends it.
+/// underflow, and the vectors of the null space are then orthogonal to only a few digits. Their lengths show
+/// it, and QR mends it.
+template <class Real>
 void CudaEngine::restore_orthogonality(const Buffer& vectors) {
   const Packed v(vectors);
   const int64_t n = v.rows;
   const int64_t depth = is_complex(v.dtype) ? 2 * n : n;
-  const Buffer squares = allocate(DType::float64, {v.count, n});
-  multiply(DType::float64, {v.count * n,
-                            1,
-                            1,
-                            depth,
-                            {v.data, true, depth, depth},
-                            {v.data, false, depth, depth},
-                            {squares.data, false, 1, 1}});
-  std::vector<double> found(v.count * n);
+  const Buffer squares = allocate(real_type(v.dtype), {v.count, n});
+  multiply(real_type(v.dtype), {v.count * n,
+                                1,
+                                1,
+                                depth,
+                                {v.data, true, depth, depth},
+                                {v.data, false, depth, depth},
+                                {squares.data, false, 1, 1}});
+  std::vector<Real> found(v.count * n);
   check(driver().cuMemcpyDtoHAsync(found.data(), device_pointer(squares.data), squares.layout.bytes(),
                                    device_->stream()),
         "copy from the GPU");
   device_->synchronize();
   const auto is_off = [&](double square) {
-    return std::abs(square - 1) > 16 * n * std::numeric_limits<double>::epsilon();
+    return std::abs(square - 1) > 32 * std::sqrt(n) * std::numeric_limits<Real>::epsilon();
   };
   for (int64_t i = 0; i < v.count; ++i) {
     if (std::none_of(found.begin() + i * n, found.begin() + (i + 1) * n, is_off)) continue;
