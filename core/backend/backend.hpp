@@ -110,11 +110,8 @@ class Backend {
   /// Pageable memory has been read and written on return; pinned memory only once the stream is done.
   virtual void exchange(const Exchange& exchange) = 0;
 
-  /// Whether a chain may have several links, and expressions.
+  /// Whether a chain may have several links and expressions, and end in a reduction.
   [[nodiscard]] virtual bool fuses() const = 0;
-
-  /// Whether a chain may also end in a reduction.
-  [[nodiscard]] virtual bool folds() const { return false; }
 
   /// What a sort takes for each element whatever its type, if that is more than room for the keys again.
   [[nodiscard]] virtual int64_t least_sorting_bytes() const { return 0; }

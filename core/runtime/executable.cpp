@@ -24,7 +24,7 @@ ArrayNames names_for(const Bindings& bindings, bool numbers) {
 
 Executable::Executable(Backend& backend, const Graph& graph, std::span<const Value> outputs,
                        const Bindings& bindings, int threads, bool numbers) {
-  const Lowered lowered = lower(graph, outputs, bindings, backend.fuses(), backend.folds());
+  const Lowered lowered = lower(graph, outputs, bindings, backend.fuses());
   std::vector<std::vector<Step>> compiled(lowered.statements.size());
   platform::parallel_for(std::ssize(compiled), backend.fuses() ? platform::processor_count() : 1,
                          [&](int64_t i, int /*worker*/) {

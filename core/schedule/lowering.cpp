@@ -77,13 +77,12 @@ bool counts_the_batch(const Affine& row, int64_t rows, const Node& transform) {
 
 class Lowering {
  public:
-  Lowering(const Graph& graph, std::span<const Value> outputs, const Bindings& bindings, bool fuses,
-           bool folds)
+  Lowering(const Graph& graph, std::span<const Value> outputs, const Bindings& bindings, bool fuses)
       : graph_(graph),
         outputs_(outputs),
         bindings_(bindings),
         fuses_(fuses),
-        places_(partition(graph, outputs, fuses, folds)),
+        places_(partition(graph, outputs, fuses)),
         homes_(graph.size()) {}
 
   Lowered run() {
@@ -444,9 +443,8 @@ class Lowering {
 
 }  // namespace
 
-Lowered lower(const Graph& graph, std::span<const Value> outputs, const Bindings& bindings, bool fuses,
-              bool folds) {
-  return Lowering(graph, outputs, bindings, fuses, folds).run();
+Lowered lower(const Graph& graph, std::span<const Value> outputs, const Bindings& bindings, bool fuses) {
+  return Lowering(graph, outputs, bindings, fuses).run();
 }
 
 }  // namespace gk::program

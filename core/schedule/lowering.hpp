@@ -33,8 +33,7 @@ struct Lowered {
   Extents temporary_bytes;
 };
 
-/// `fuses` and `folds` are as for partition().
-Lowered lower(const Graph& graph, std::span<const Value> outputs, const Bindings& bindings, bool fuses,
-              bool folds = true);
+/// `fuses` is as for partition().
+Lowered lower(const Graph& graph, std::span<const Value> outputs, const Bindings& bindings, bool fuses);
 
 }  // namespace gk::program

@@ -48,14 +48,14 @@ class Partition {
     }
   }
 
-  std::vector<Placement> run(bool fuses, bool folds) {
+  std::vector<Placement> run(bool fuses) {
     assign_owners(store_what_must_be(fuses));
     for (Value value = 0; value < graph_.size() && fuses; ++value) {
       const Node& node = graph_[value];
       if (!places_[value].is_live || !places_[value].is_stored || count_of(node.shape) == 0) continue;
       if (node.is_pointwise() || node.is_rearrangement()) {
         follow_a_transform(value, value);
-      } else if (node.kind == Kind::reduce && folds) {
+      } else if (node.kind == Kind::reduce) {
         fold_in_a_transform(value);
       } else if (node.kind == Kind::transform) {
         // Work between two transforms goes with the first, which lets the two share a pass.
@@ -227,8 +227,8 @@ class Partition {
 
 }  // namespace
 
-std::vector<Placement> partition(const Graph& graph, std::span<const Value> outputs, bool fuses, bool folds) {
-  return Partition(graph, outputs).run(fuses, folds);
+std::vector<Placement> partition(const Graph& graph, std::span<const Value> outputs, bool fuses) {
+  return Partition(graph, outputs).run(fuses);
 }
 
 }  // namespace gk::program

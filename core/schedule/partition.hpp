@@ -22,9 +22,7 @@ struct Placement {
   bool is_absorbed = false;
 };
 
-/// `fuses` says whether the back end can run expressions within a transform's passes, and `folds` whether it
-/// can then run reductions too.
-std::vector<Placement> partition(const Graph& graph, std::span<const Value> outputs, bool fuses,
-                                 bool folds = true);
+/// `fuses` says whether the back end can run expressions and reductions within a transform's passes.
+std::vector<Placement> partition(const Graph& graph, std::span<const Value> outputs, bool fuses);
 
 }  // namespace gk::program

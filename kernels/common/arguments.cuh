@@ -34,6 +34,11 @@ struct FoldArguments {
   Int64 row_elements;  // Of the array that is folded.
   Int64 row_states;
   Int64 first_state;  // Within a row.
+
+  /// Where a block's state goes, if it folds that `element` and is block `part` of this launch's for the row.
+  [[nodiscard]] GK_INLINE Int64 state_of(Int64 element, Int64 part) const {
+    return element / row_elements * row_states + first_state + part;
+  }
 };
 
 /// A number in the precision of its pass, since even a conversion from double precision is slow on most GPUs.

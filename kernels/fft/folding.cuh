@@ -19,7 +19,8 @@ GK_INLINE auto share_of_a_row(const PassArguments<LineAxes>& arguments) {
       start + row_lines};
 }
 
-/// Joins the states of the block's threads in a fixed order, and writes that.
+/// Joins the states of the block's threads in a fixed order, and writes that. general/pass_folding.cuh has
+/// the same order.
 template <class Fold, class Tile, class Share>
 GK_INLINE void finish_fold(const Share& share, typename Fold::State state) {
   using State = typename Fold::State;
@@ -39,10 +40,8 @@ GK_INLINE void finish_fold(const Share& share, typename Fold::State state) {
   for (unsigned other = 1; other < kWarp; ++other) state = Fold::join(state, states[other]);
   const auto& arguments = share.arguments;
   const Index element = static_cast<Index>(arguments.output_first) + Tile::locate(share, 0).output_offset;
-  const Int64 row = element / arguments.fold.row_elements;
   const unsigned part = block_index() % (static_cast<unsigned>(arguments.fold.row_tiles) * Tile::kBlocks);
-  static_cast<State*>(arguments.output)[row * arguments.fold.row_states + arguments.fold.first_state + part] =
-      state;
+  static_cast<State*>(arguments.output)[arguments.fold.state_of(element, part)] = state;
 }
 
 }  // namespace gk::kernels

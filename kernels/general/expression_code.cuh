@@ -28,6 +28,7 @@ enum class Action : unsigned char {
   where,
   write,  // As a read.
   add,    // The same.
+  place,  // An index and guards, of a value that is folded.
   finish,
 };
 

@@ -94,8 +94,10 @@ GK_INLINE bool next_guards(const Int64*& code, const Int64* slots) {
   return all;
 }
 
-/// `words` has the addresses and scalars, and `given` is what a transform hands to the expression.
-GK_OUTLINE Value evaluate(const Int64* words, const Int64* code, Int64 element, Value given) {
+/// `words` has the addresses and scalars, and `given` is what a transform hands to the expression. One whose
+/// value is to be folded sets `place` to its position in its row.
+GK_OUTLINE Value evaluate(const Int64* words, const Int64* code, Int64 element, Value given,
+                          Int64* place = nullptr) {
   Int64 slots[kSlots];
   GK_NO_UNROLL
   for (auto axis = static_cast<int>(*code++) - 1; axis > 0; --axis, ++code) {
@@ -130,6 +132,9 @@ GK_OUTLINE Value evaluate(const Int64* words, const Int64* code, Int64 element, 
         if (step.action == Action::add) add_to(operand_type, array, index, value);
         break;
       }
+      case Action::place:
+        if (const Int64 index = next_index(code, slots); next_guards(code, slots)) *place = index;
+        break;
       case Action::scalar:
         value = wrapped(type, {words[*code], type == DType::complex128 ? words[*code + 1] : 0});
         ++code;

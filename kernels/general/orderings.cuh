@@ -1,6 +1,8 @@
 // Scans and sorts of any expression. They are a kernel of their own, so that a first map need not load them.
 #pragma once
 
+#include "kernels/common/grid.cuh"
+#include "kernels/general/folds.cuh"
 #include "kernels/general/statement_expression.cuh"
 #include "kernels/pointwise/scan.cuh"
 #include "kernels/pointwise/sort.cuh"
@@ -45,7 +47,7 @@ GK_OUTLINE void merge(const StatementArguments& arguments) {
 
 GK_INLINE void take(const StatementArguments& arguments) {
   const TakeArguments& taken = arguments.take;
-  const Int64 thread = thread_in_grid();
+  const Int64 thread = grid_index(kThreads);
   if (thread >= taken.count) return;
   const Value value = element_of(arguments, thread - thread % taken.length + taken.positions[thread]);
   store_as(arguments.choice.type, taken.output, thread, value, arguments.choice.type);

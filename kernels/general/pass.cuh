@@ -26,16 +26,19 @@ class GeneralPass {
     for (unsigned i = tile_.thread; i < shape_.step_count * (sizeof(PassStep) / sizeof(Piece));
          i += tile_.threads)
       reinterpret_cast<Piece*>(steps_)[i] = reinterpret_cast<const Piece*>(description_.steps)[i];
-    const Int64 lines = shape_.lines;
+    if (folds()) PassFolding::clear(arguments_);
     GK_NO_UNROLL
-    for (Int64 first = block_index() * lines;; block_barrier()) {
-      tile_.line_count = static_cast<unsigned>(op::minimum(lines, pass_.line_count - first));
-      for (unsigned line = tile_.thread; line < tile_.line_count; line += tile_.threads)
-        tile_.line(line) = located(first + line);
+    for (Int64 tile = block_index();; block_barrier()) {
+      hold(tile);
       block_barrier();
       GK_NO_UNROLL
-      for (int i = 0; i < shape_.step_count; ++i) take(steps_[i]);
-      if ((first += block_count() * lines) >= pass_.line_count) return;
+      for (int i = 0; i < shape_.step_count; ++i) {
+        take(steps_[i]);
+        if (folds() && i + 1 == shape_.step_count &&
+            !PassFolding::end_round(arguments_, steps_[i], tile, tile_.line(0).output_offset))
+          --i;
+      }
+      if ((tile += block_count()) >= arguments_.tile_count) return;
     }
   }
 
@@ -43,6 +46,23 @@ class GeneralPass {
   using Value = Complex<T>;
   using Pair = MirrorPair<Value>;
   using Strides = Int64[kMaxTileAxes];
+
+  [[nodiscard]] GK_INLINE bool folds() const { return pass_.fold.row_tiles > 0; }
+
+  /// Finds a tile's lines. As in share_of_a_row(), one that is folded lies within a row of results.
+  GK_INLINE void hold(Int64 tile) {
+    const Int64 lines = shape_.lines;
+    Int64 first = tile * lines;
+    Int64 end = pass_.line_count;
+    if (folds()) {
+      const Int64 row = tile / pass_.fold.row_tiles;
+      first = row * pass_.fold.row_lines + (tile - row * pass_.fold.row_tiles) * lines;
+      end = (row + 1) * pass_.fold.row_lines;
+    }
+    tile_.line_count = static_cast<unsigned>(op::minimum(lines, end - first));
+    for (unsigned line = tile_.thread; line < tile_.line_count; line += tile_.threads)
+      tile_.line(line) = located(first + line);
+  }
 
   [[nodiscard]] GK_INLINE HeldLine<T> located(Int64 number) const {
     Line<Int64> line;

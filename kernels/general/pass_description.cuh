@@ -32,8 +32,8 @@ struct alignas(16) Item {
   int from;  // In the step's source. It is a slot of the tile, or an element from the start of the line.
   int to;    // The same in its destination, or the slot of the mirror image.
   unsigned index;  // The position along the first axis, or the place in a table of twiddles or of a filter.
-  unsigned line : 8;
-  unsigned row : 24;  // Counts through the other axes.
+  unsigned line : 9;  // An item that only fills a gap has kMostTileLines.
+  unsigned row : 23;  // Counts through the other axes.
 };
 
 /// A table of complex numbers, or else the order of roots that are computed.
@@ -121,6 +121,17 @@ struct SideDescription {
   LineMap maps[kLevels];
 };
 
+/// See pass_folding.cuh.
+struct FoldDescription {
+  program::Reduction reduction{};
+  DType type{};
+  DType sized_as{};          // A type that is as large as a state.
+  unsigned first_state = 0;  // In shared memory.
+  unsigned threads = 0;      // These two are the specialised kernel's.
+  unsigned blocks = 0;
+  unsigned block_rounds = 0;
+};
+
 /// What a block needs at once, and so finds in the launch's argument.
 struct TileShape {
   int axes = 1;
@@ -138,6 +149,7 @@ struct PassDescription {
   SideDescription input;
   SideDescription middle;
   SideDescription output;
+  FoldDescription fold;
   LineAxis line_axes[kMaxLineAxes + 1];  // The last may count the pieces of a blocked batch.
 
   /// They follow the description.
@@ -152,6 +164,7 @@ struct PassLaunch {
   const PassDescription* description;
   void* tiles;  // One for each block, if a tile is too large for shared memory.
   Int64 middle_first;
+  Int64 tile_count;
   TileShape shape;
   PassValues pass;  // Its tables are not used.
 };
@@ -159,8 +172,8 @@ struct PassLaunch {
 struct GeneralPassArguments : CodeArguments, PassLaunch {};
 static_assert(sizeof(GeneralPassArguments) <= 4096, "older drivers take no more");
 
-// Shared memory has this much for where each of a tile's lines is, then a copy of the steps, and then the
-// tile.
+// Shared memory has this much for where each of a tile's lines is, then a copy of the steps, the tile, and
+// any states of a fold.
 constexpr int kLineBytes = 96;
 
 }  // namespace gk::kernels::general

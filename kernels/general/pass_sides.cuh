@@ -5,6 +5,7 @@
 #include "kernels/fft/line_maps.cuh"
 #include "kernels/general/held_tile.cuh"
 #include "kernels/general/interpreter.cuh"
+#include "kernels/general/pass_folding.cuh"
 
 namespace gk::kernels::general {
 
@@ -51,7 +52,7 @@ struct AtOfSeveralAxes : AtOf<Index> {
   static constexpr int kAxes = 2;
 };
 
-/// The side's expression, from and to the pass's type.
+/// The side's expression, from and to the pass's type. One that folds has no result.
 template <class T>
 GK_INLINE Complex<T> through_expression(const GeneralPassArguments& arguments, const SideDescription& side,
                                         Int64 element, Complex<T> given) {
@@ -60,9 +61,11 @@ GK_INLINE Complex<T> through_expression(const GeneralPassArguments& arguments, c
   GK_NO_UNROLL
   for (int part = 0; part < side.width; ++part) {
     const Complex<T> handed = side.width == 1 ? given : from_real(part == 0 ? given.re : given.im);
-    const auto value = as<Complex<T>>(
-        evaluate(code.words, code.code() + side.code, element * side.width + part, value_of(handed)));
-    result = part == 0 ? value : from_parts(result.re, value.re);
+    Int64 place = -1;
+    const Value value =
+        evaluate(code.words, code.code() + side.code, element * side.width + part, value_of(handed), &place);
+    if (place >= 0) PassFolding::add(arguments, value, place);
+    result = part == 0 ? as<Complex<T>>(value) : from_parts(result.re, as<T>(value));
   }
   return result;
 }

@@ -7,20 +7,6 @@ namespace gk::kernels::general {
 
 constexpr unsigned kThreads = 256;
 
-/// A sum or a product has the same bits with a sign as without.
-template <class T>
-struct SummedAs {
-  using Type = T;
-};
-
-template <>
-struct SummedAs<Unsigned> {
-  using Type = Int64;
-};
-
-template <class T>
-using Summed = typename SummedAs<T>::Type;
-
 GK_INLINE Value element_of(const StatementArguments& arguments, Int64 element) {
   return evaluate(arguments.expression.words, arguments.expression.code(), element, {});
 }
@@ -37,7 +23,5 @@ GK_INLINE auto store_of(const StatementArguments& arguments) {
     store_as(arguments.choice.stored, array, element, value_of(value), kTypeOf<decltype(value)>);
   };
 }
-
-GK_INLINE Int64 thread_in_grid() { return Int64{block_index()} * kThreads + thread_index(kThreads); }
 
 }  // namespace gk::kernels::general

@@ -1,7 +1,7 @@
 // The little that a GPU does for dense matrices beside NVIDIA's libraries.
 #pragma once
 
-#include "kernels/common/hardware.cuh"
+#include "kernels/common/grid.cuh"
 #include "kernels/linalg/linalg_arguments.cuh"
 
 namespace gk::kernels::linalg {
@@ -18,17 +18,13 @@ struct AlignedMemory {
   }
 };
 
-GK_INLINE Int64 grid_index() {
-  return static_cast<Int64>(block_index()) * kBlockThreads + thread_index(kBlockThreads);
-}
-
 template <class To, class From, class Index>
 GK_INLINE void transfer(const TransferArguments& arguments) {
   const TransferAxis& across = arguments.axes[0];
   const TransferAxis& along = arguments.axes[1];
-  if (grid_index() >= transfer_threads(arguments)) return;
+  if (grid_index(kBlockThreads) >= transfer_threads(arguments)) return;
   const unsigned step = interleaved_strips(arguments);
-  const auto thread = static_cast<Index>(grid_index());
+  const auto thread = static_cast<Index>(grid_index(kBlockThreads));
   const auto width = static_cast<Index>(across.extent);
   const auto bundles = static_cast<Index>(bundles_along(arguments));
   const Index bundle = step == 1 ? thread : thread / kInterleave;
@@ -54,15 +50,15 @@ GK_INLINE void transfer(const TransferArguments& arguments) {
 }
 
 GK_INLINE void list_addresses(const AddressArguments& arguments) {
-  const Int64 i = grid_index();
+  const Int64 i = grid_index(kBlockThreads);
   if (i < arguments.count) arguments.addresses[i] = static_cast<char*>(arguments.first) + i * arguments.step;
 }
 
 /// cuBLAS has no 64-bit integers. These are unsigned so that they wrap, as NumPy's do.
 GK_INLINE void multiply_integers(const IntegerProductArguments& p) {
-  const Int64 row = grid_index() % p.rows;
-  const Int64 column = grid_index() / p.rows % p.columns;
-  const Int64 matrix = grid_index() / p.rows / p.columns;
+  const Int64 row = grid_index(kBlockThreads) % p.rows;
+  const Int64 column = grid_index(kBlockThreads) / p.rows % p.columns;
+  const Int64 matrix = grid_index(kBlockThreads) / p.rows / p.columns;
   if (matrix >= p.count) return;
   unsigned long long sum = 0;
   for (Int64 k = 0; k < p.depth; ++k) sum += p.a.at(matrix, row, k) * p.b.at(matrix, k, column);

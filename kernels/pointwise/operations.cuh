@@ -1,7 +1,7 @@
 // The pointwise operations, with NumPy's results. An operation's operands have already been given one type.
 #pragma once
 
-#include "kernels/pointwise/functions.cuh"
+#include "kernels/pointwise/complex_functions.cuh"
 #include "kernels/pointwise/normal.cuh"
 
 namespace gk::kernels::op {

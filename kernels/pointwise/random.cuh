@@ -1,7 +1,7 @@
 // Random numbers as pure functions of a key and a counter, so that any thread can work out any of them.
 #pragma once
 
-#include "kernels/pointwise/functions.cuh"
+#include "kernels/pointwise/complex_functions.cuh"
 
 namespace gk::kernels::op {
 

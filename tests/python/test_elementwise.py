@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+import scipy.special
 
 import gk
 from machine import effort, run_python
@@ -215,6 +216,32 @@ def test_complex_infinities_and_nans_are_those_of_the_c_standard(device, name):
     found, expected = (abs(x.view(float)) for x in (getattr(gk, name)(z), expected))
     np.testing.assert_allclose(found, expected, 1e-14)
     assert np.isnan(gk.cosh(np.array(complex(1000, np.inf))).real)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("dtype", ["f", pytest.param("d", marks=pytest.mark.large)])
+def test_the_functions_that_gk_has_its_own_of_are_accurate_over_the_whole_range(gpu, dtype):
+    rng, count = np.random.default_rng(0), effort(gpu, cpu=0, gpu=500_000, standin=3000)
+    any_bits = np.frombuffer(rng.bytes(count * np.dtype(dtype).itemsize), dtype)
+    spread = noise((count,), dtype) * 2 ** rng.uniform(-14, 7, count)
+    awkward = np.meshgrid(*[[0.0, -0.0, 1, -1, 88.7, 88.8, 89.4, -89.42, np.inf, -np.inf, np.nan]] * 2)
+    values = np.concatenate([any_bits, spread, 1 + spread])
+    x, y = (
+        np.append(a, b).astype(dtype) for a, b in zip(awkward, [values, rng.permutation(values)], strict=True)
+    )
+    names = ["expm1", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"]
+
+    def functions(xp, erf, x, y):
+        return [*(getattr(xp, name)(x) for name in names), xp.atan2(x, y), erf(x)]
+
+    found = gk.fuse(functions)(gk, gk.special.erf, x, y)
+    exact = functions(np, lambda x: scipy.special.erf(x.astype("d")), x.astype("g"), y.astype("g"))
+    for name, result, wide in zip([*names, "atan2", "erf"], found, exact, strict=True):
+        rounded = wide.astype(dtype)
+        ordinary = np.isfinite(rounded) & (rounded != 0)
+        np.testing.assert_array_equal(result[~ordinary], rounded[~ordinary], name)
+        assert (np.signbit(result) == np.signbit(rounded))[rounded == rounded].all(), name
+        assert (abs(result - wide) / np.spacing(abs(rounded)))[ordinary].max() <= 3, name
 
 
 @pytest.mark.parametrize("isa", ["baseline", "avx2"])

@@ -1,12 +1,15 @@
 """The general kernels give the bits of the specialised ones, which other tests hold to SciPy and NumPy."""
 
 import contextlib
+import random
+import re
 
 import numpy as np
 import pytest
 
 import gk
 from machine import ON_STANDIN, effort
+from random_folds import random_fold
 from reference import noise
 from test_kernel_kinds import AMPLE_KINDS, FUSED, H100_MULTIPROCESSORS, KINDS
 
@@ -46,6 +49,10 @@ def assert_same_bits(general, specialised):
             )
 
 
+def quick(names, fast):
+    return [name if name in fast else pytest.param(name, marks=pytest.mark.large) for name in names]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_pass_has_the_same_bits(forms, kind):
     name, shape, dtype, arguments, _ = KINDS[kind]
@@ -67,7 +74,63 @@ def test_each_kind_of_fused_pass_has_the_same_bits(forms, kind):
     assert_same_bits(*forms(lambda: gk.fuse(lambda x: FUSED[kind][0](gk, gk.fft, x))(gk.asarray(x))))
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.large) for n in range(1, 40))])
+def folded(function, x):
+    """Having checked that the reduction is within a pass."""
+    fused, x = gk.fuse(function), gk.asarray(x)
+    assert re.search(r"-> (sum|prod|(arg)?m(in|ax)) ->.* threads", fused.describe(x))
+    return fused(x)
+
+
+@pytest.mark.parametrize("kind", quick([name for name in KINDS if name != "one step"], ["real", "cosine 3"]))
+def test_each_kind_of_pass_has_the_same_sum(forms, kind):
+    """Its terms have either sign, so that any change in their order shows."""
+    name, shape, dtype, arguments, _ = KINDS[kind]
+    x = noise(shape, dtype)
+    assert_same_bits(*forms(lambda: folded(lambda x: getattr(gk.fft, name)(x, **arguments).sum(), x)))
+
+
+@pytest.mark.parametrize("kind", quick(AMPLE_KINDS, ["real image in a cluster"]))
+def test_each_kind_of_pass_for_ample_work_has_the_same_sums(forms, kind, monkeypatch):
+    name, shape, dtype, axes, _ = AMPLE_KINDS[kind]
+    monkeypatch.setenv("GK_STANDIN_MULTIPROCESSORS", "1")
+    x = np.concatenate([noise(shape, dtype)] * (1 if ON_STANDIN else H100_MULTIPROCESSORS))
+    over = axes if len(axes) == x.ndim - 1 and kind != "direct prime" else None
+    assert_same_bits(
+        *forms(lambda: folded(lambda x: getattr(gk.fft, name)(x, axes=axes).sum(axis=over), x), family=1)
+    )
+
+
+FOLDS = {
+    "product": lambda y: gk.exp(y / 99).prod(axis=1),
+    "real product": lambda y: (1 + y.real / 99).prod(),
+    "part of a sum": lambda y: y[:, 7:].sum(axis=1),
+    "count": lambda y: (y.real > 0).sum(axis=1),
+    "narrow integers": lambda y: y.real.astype("int8").argmin(axis=1),
+    "unsigned integers": lambda y: abs(y).astype("uint64").max(axis=1),
+    "halves": lambda y: y.real.astype("float16").min(axis=1),
+    "any": lambda y: gk.any(abs(y) > 90, axis=1),
+    "zeros": lambda y: (y.real * 0).max(axis=1),
+    "shifted peak": lambda y: gk.fft.fftshift(abs(y), 1).argmax(axis=1),
+    "double peak": lambda y: abs(y).astype("float64").argmax(),
+}
+
+
+@pytest.mark.parametrize("kind", quick(FOLDS, ["shifted peak"]))
+def test_each_kind_of_fold_has_the_same_bits(forms, kind):
+    x = noise((40, 600), "F")
+    assert_same_bits(*forms(lambda: folded(lambda x: FOLDS[kind](gk.fft.fft(x)), x)))
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("seed", range(60))
+def test_random_reductions_of_transforms_have_the_same_bits(forms, seed):
+    function, x = random_fold(random.Random(seed))
+    if seed % 2 == 1:
+        x = x.astype("F" if x.dtype.kind == "c" else "f")
+    assert_same_bits(*forms(lambda: gk.fuse(function)(gk, gk.fft, gk.asarray(x))))
+
+
+@pytest.mark.parametrize("seed", quick(range(40), [0]))
 def test_random_transforms_have_the_same_bits(forms, seed):
     rng = np.random.default_rng(seed)
     for _ in range(6):
@@ -120,10 +183,6 @@ def operations_on(names, a, b):
     return results
 
 
-def quick(types, fast):
-    return [name if name in fast else pytest.param(name, marks=pytest.mark.large) for name in types]
-
-
 INTEGERS = ["bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))]
 INEXACT = ["float16", "float32", "float64", "complex64", "complex128"]
 
@@ -146,24 +205,20 @@ def test_each_exact_operation_and_cast_has_the_same_bits(forms, dtype):
 
 
 @pytest.mark.parametrize("dtype", quick(INEXACT[1:], ["float32"]))
-@pytest.mark.parametrize("are_common", [False, True])
-def test_a_library_function_keeps_its_bits_when_it_is_specialised(gpu, dtype, are_common, monkeypatch):
-    """With another NVRTC than the build's, the first call of one that is not common waits for the
-    compiler."""
+def test_a_library_function_keeps_its_bits_when_it_is_specialised(gpu, dtype, monkeypatch):
+    """The first call is general, unless this NVRTC is not known to have the maths library of the build's."""
     monkeypatch.setenv("GK_SPECIALISE", "background")
     monkeypatch.setenv("GK_CACHE_LIMIT_MB", "0")
     rng, count = np.random.default_rng(0), effort(gpu, cpu=0, gpu=1_000_000, standin=2000)
     any_bits = np.frombuffer(rng.bytes(count * np.dtype(dtype).itemsize), dtype)
     values = np.concatenate([noise((count,), dtype) * 3, any_bits])
     awkward = np.meshgrid(*[awkward_values(dtype)] * 2)
-    of_reals = " log log1p log2 log10 pow hypot tanh sin cos tan asin acos atan"
-    common = "abs sign sqrt exp" + ("" if "complex" in dtype else of_reals)
     with gk.device("cuda", memory_limit=7 << 30):
         a, b = (
             gk.asarray(np.append(x, y))
             for x, y in zip(awkward, [values, rng.permutation(values)], strict=True)
         )
-        fused = gk.fuse(lambda a, b: operations_on(common if are_common else APPROXIMATE, a, b))
+        fused = gk.fuse(lambda a, b: [*operations_on(APPROXIMATE, a, b), gk.special.erf(a.real)])
         first = fused(a, b)
         fused.specialise(a, b)
         assert GENERAL not in fused.describe(a, b)

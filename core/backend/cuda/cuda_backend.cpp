@@ -83,7 +83,6 @@ class CudaBackend final : public Backend {
   void exchange(const Exchange& exchange) override { link_.exchange(exchange); }
 
   [[nodiscard]] bool fuses() const override { return true; }
-  [[nodiscard]] bool folds() const override { return library_.specialises(); }
 
   /// The general kernel sorts positions by wide keys, and keeps them apart.
   [[nodiscard]] int64_t least_sorting_bytes() const override { return library_.specialises() ? 0 : 40; }

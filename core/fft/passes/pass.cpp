@@ -214,8 +214,9 @@ void analyse(Pass& pass) {
     pass.request.middle = traffic_of(pass, pass.middle, kMiddle);
     pass.request.extra_work += work_of(pass.middle);
   }
-  pass.request.interleaves = pass.request.preprocess && pass.request.output.order[0] != kLinesDimension &&
-                             !pass.output.maps.empty() && pass.output.maps[0].kind == Map::Kind::line;
+  pass.request.interleaves = pass.request.preprocess && !pass.folds() &&
+                             pass.request.output.order[0] != kLinesDimension && !pass.output.maps.empty() &&
+                             pass.output.maps[0].kind == Map::Kind::line;
   pass.request.late_fetches = std::max(pass.middle.fusion.reads, pass.output.fusion.reads);
   if (pass.folds()) {
     constexpr int kFoldRegisters = 6;

@@ -97,7 +97,7 @@ Overhead overhead_of(const Graph& graph, std::span<const Value> outputs, const p
     tables += overhead.tables;
     scratch = std::max(scratch, overhead.total);
   }
-  const program::Lowered lowered = lower(graph, outputs, bindings, limits.fuses, limits.folds);
+  const program::Lowered lowered = lower(graph, outputs, bindings, limits.fuses);
   return {tables, tables + scratch + temporary_bytes(lowered, static_cast<int>(bindings.size()))};
 }
 

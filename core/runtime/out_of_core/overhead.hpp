@@ -9,7 +9,6 @@ struct Limits {
   int64_t bytes = 0;  // Of device memory, for everything.
   int64_t workspace = 0;
   bool fuses = true;
-  bool folds = true;
   int64_t least_sorting_bytes = 0;
 };
 

@@ -134,8 +134,7 @@ void Streamer::run(Context& context, Backend& backend, const Job& call) {
   }
   const std::shared_ptr<Decision> decision =
       decide(backend, call,
-             {rounded_down(left), context.workspace_limit(), backend.fuses(), backend.folds(),
-              backend.least_sorting_bytes()});
+             {rounded_down(left), context.workspace_limit(), backend.fuses(), backend.least_sorting_bytes()});
   if (decision->pipeline) return decision->pipeline->run(backend, arrays_of(call), call.threads);
   try {
     // Even if it does not seem to fit, since the estimate errs on the high side.

@@ -14,12 +14,12 @@ GK_GENERAL_KERNEL(integer_product, kBlockThreads, 1, IntegerProductArguments) {
 
 GK_GENERAL_KERNEL(transfer_any, kBlockThreads, 1, general::AnyTransferArguments) {
   const TransferArguments& transfer = arguments.transfer;
-  if (grid_index() >= arguments.count) return;
+  if (grid_index(kBlockThreads) >= arguments.count) return;
   const Int64 width = transfer.axes[0].extent;
   const Int64 height = transfer.axes[1].extent;
-  TransferPlace place = plane_start(transfer, grid_index() / width / height);
-  place.move(transfer.axes[0], grid_index() % width);
-  place.move(transfer.axes[1], grid_index() / width % height);
+  TransferPlace place = plane_start(transfer, grid_index(kBlockThreads) / width / height);
+  place.move(transfer.axes[0], grid_index(kBlockThreads) % width);
+  place.move(transfer.axes[1], grid_index(kBlockThreads) / width % height);
   const general::Value value =
       is_filled(transfer, place)
           ? general::cast({place.depth == 0 ? 1 : 0}, DType::int64, arguments.to)

@@ -83,6 +83,10 @@ int64_t row_blocks(const fft::Pass& pass) {
   return ceil_div(pass.row_lines(), pass.tiling.lines()) * pass.tiling.blocks;
 }
 
+int64_t tile_count(int64_t lines, int64_t tile_lines, const kernels::FoldArguments& fold) {
+  return fold.row_tiles > 0 ? lines / fold.row_lines * fold.row_tiles : ceil_div(lines, tile_lines);
+}
+
 int64_t lines_in(const fft::Pass& pass, const fft::L2Blocking& blocking, int64_t piece) {
   return pass.line_count() / blocking.piece *
          std::min(blocking.piece, blocking.extent - piece * blocking.piece);
@@ -140,9 +144,9 @@ class PassCompiler {
     return std::span(plan_.passes).subspan(run.begin, run.end - run.begin);
   }
 
-  /// A fold's order is that of the specialised kernel's threads. A measured plan has been compiled already.
+  /// A measured plan has been compiled already.
   [[nodiscard]] bool has_same_bits() const {
-    return library_.specialising() == Specialising::background && row_states_ == 0 && !chain_.measure &&
+    return library_.specialising() == Specialising::background && !chain_.measure &&
            std::ranges::all_of(chain_.expressions, [&](const program::Expression& expression) {
              return cuda::has_same_bits(expression, library_);
            });
@@ -150,6 +154,7 @@ class PassCompiler {
 
   Launches launches_for(Form form) {
     launches_ = {.scratch_bytes = plan_.scratch_bytes};
+    states_taken_ = 0;
     for (const fft::L2Blocking& run : runs_) {
       if (form == Form::general) {
         add_general(run);
@@ -157,7 +162,7 @@ class PassCompiler {
         run.leads.empty() ? add_by_pieces(run) : add_at_once(run);
       }
     }
-    if (row_states_ > 0) add_joining();
+    if (row_states_ > 0) add_joining(form);
     for (const auto& entry : tables_) launches_.tables.push_back(entry.second);
     return std::move(launches_);
   }
@@ -225,19 +230,23 @@ class PassCompiler {
                                        pass.line_axes.size() * sizeof(fft::LineAxis)));
   }
 
+  kernels::FoldArguments take_states(const fft::Pass& pass) {
+    if (!pass.folds()) return {};
+    const fft::Fusion& store = pass.output.fusion;
+    const int64_t first = states_taken_;
+    if (store.rows == 1) states_taken_ += row_blocks(pass);
+    return {pass.row_lines(), row_blocks(pass) / pass.tiling.blocks,
+            store.row_bytes / size_of(pass.output.operand.dtype), row_states_, first};
+  }
+
   Launch launch_of(std::size_t number, const fft::L2Blocking& run, int64_t piece) {
     const fft::Pass& pass = plan_.passes[number];
     const KernelSource& source = sources_.at(number);
     Arguments arguments = arguments_of(pass);
     arguments.line_count = lines_in(pass, run, piece);
-    int64_t blocks = ceil_div(arguments.line_count, pass.tiling.lines()) * pass.tiling.blocks;
-    if (pass.folds()) {
-      const fft::Fusion& store = pass.output.fusion;
-      arguments.fold = {pass.row_lines(), row_blocks(pass) / pass.tiling.blocks,
-                        store.row_bytes / size_of(pass.output.operand.dtype), row_states_, states_taken_};
-      blocks = pass.line_count() / pass.row_lines() * row_blocks(pass);
-      if (store.rows == 1) states_taken_ += blocks;
-    }
+    arguments.fold = take_states(pass);
+    const int64_t blocks =
+        tile_count(arguments.line_count, pass.tiling.lines(), arguments.fold) * pass.tiling.blocks;
     const std::shared_ptr<const Kernel>& kernel = kernels_.at(source.text);
     arguments.overlaps = run.pieces() == 1 && should_overlap(*kernel, device_->limits(), blocks) ? 1 : 0;
     Rest rest;
@@ -321,6 +330,7 @@ class PassCompiler {
       Rest rest{reinterpret_cast<const kernels::general::PassDescription*>(
           launches_.tables.emplace_back(device_->upload_code(general.bytes())).get())};
       Arguments arguments = arguments_of(pass);
+      arguments.fold = take_states(pass);
       rest.shape = general.shape;
       std::copy_n(general.description.line_axes, kernels::general::kLineAxesAtHand, arguments.line_axes);
       // A quick load compares positions in 32 bits.
@@ -337,7 +347,8 @@ class PassCompiler {
         rest.pass.line_count = (last - piece) * pass.line_count() + lines_in(pass, run, last);
         std::vector<Words::Pointer> pointers;
         add_pointers(pointers, pass, offsetof(Rest, pass), piece, together);
-        int64_t blocks = ceil_div(rest.pass.line_count, general.shape.lines);
+        int64_t blocks = rest.tile_count =
+            tile_count(rest.pass.line_count, general.shape.lines, arguments.fold);
         if (general.tile_bytes > 0) {
           blocks = std::clamp<int64_t>(most_tile_bytes / general.tile_bytes, 1,
                                        std::min<int64_t>(blocks, device_->limits().multiprocessors));
@@ -351,12 +362,12 @@ class PassCompiler {
   }
 
   /// The states lie after the plan's own scratch memory.
-  void add_joining() {
+  void add_joining(Form form) {
     const fft::Fusion& store = plan_.passes.back().output.fusion;
-    const program::Expression& folded = chain_.expressions[store.expression];
     const Launches joining = compile_joining(*device_, library_,
-                                             {*chain_.reduction, folded.dtype(), plan_.scratch_bytes,
-                                              store.rows, row_states_, folded.destination->array});
+                                             {*chain_.reduction, chain_.expressions[store.expression],
+                                              plan_.scratch_bytes, store.rows, row_states_},
+                                             form);
     launches_.list.insert(launches_.list.end(), joining.list.begin(), joining.list.end());
     launches_.scratch_bytes = std::max(launches_.scratch_bytes, joining.scratch_bytes);
   }

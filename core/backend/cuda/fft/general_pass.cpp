@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/backend/cuda/fft/fold_order.hpp"
 #include "core/backend/cuda/fft/general_tile.hpp"
 #include "core/backend/cuda/fft/kernel_source.hpp"
 #include "core/fft/factors.hpp"
@@ -64,10 +65,30 @@ class PassDescriber {
     result_.block = {tiling_.threads, static_cast<int>(tiling_.lines() * general::kLineBytes +
                                                        shape_.step_count * sizeof(PassStep) +
                                                        tile_.shared_slots() * request_.point_bytes())};
+    if (pass_.folds()) describe_fold();
     return std::move(result_);
   }
 
  private:
+  /// The last step has the items of all its rounds so far.
+  void describe_fold() {
+    const DType type = chain_.expressions[pass_.output.fusion.expression].dtype();
+    const DType state = program::kind_of(type) < program::kReal ? DType::int64 : type;
+    general::FoldDescription& fold = description_.fold;
+    fold = {.reduction = *chain_.reduction,
+            .type = type,
+            .sized_as = gives_positions(*chain_.reduction) ? DType::complex128 : state,
+            .first_state = static_cast<unsigned>(ceil_div(result_.block.shared_bytes, kStateBytes)),
+            .threads = static_cast<unsigned>(pass_.tiling.threads),
+            .blocks = static_cast<unsigned>(pass_.tiling.blocks),
+            .block_rounds = static_cast<unsigned>(ceil_div(pass_.tiling.threads, tiling_.threads))};
+    PassStep& last = description_.steps[shape_.step_count - 1];
+    last.item_count /= fold.blocks * fold.block_rounds;
+    last.waits = true;
+    result_.block.shared_bytes =
+        (static_cast<int>(fold.first_state) + tiling_.threads + fft::kWarp) * kStateBytes;
+  }
+
   static general::Roots computed_roots(int64_t order) {
     return {nullptr, order, kernels::root_scales<float>(order), kernels::root_scales<double>(order)};
   }
@@ -97,7 +118,7 @@ class PassDescriber {
       program::Expression expression = chain_.expressions[side.fusion.expression];
       if (&side == &pass_.middle && expression.only_handed_on) expression.destination.reset();
       result.width = width_of(expression, side);
-      result.code = result_.code.add(expression, complex_type());
+      result.code = result_.code.add(expression, complex_type(), &side == &pass_.output && pass_.folds());
     }
     int level = 0;
     for (const fft::Map& map : maps) {
@@ -253,32 +274,42 @@ class PassDescriber {
     step.phase_entries = filter.phase_entries;
   }
 
-  /// Its items are the frequencies that stand for their mirror images too.
-  void add_mirrored_items(const fft::Traffic& traffic, bool takes_each_pair_once) {
-    const Weight weight = tiling_.weight_at(sweep_, true);
-    const std::array slots{tile_.slots_along(0, weight), tile_.slots_along(1, weight),
-                           tile_.slots_along(2, weight)};
+  /// The line and the positions of each frequency that stands for its mirror image too.
+  [[nodiscard]] std::vector<Digits> frequencies(const fft::Traffic& traffic) const {
     const auto& lengths = request_.lengths;
     const std::array<int64_t, fft::kMaxTileAxes + 1> extents{tiling_.lines(), lengths[0] / 2 + 1, lengths[1],
                                                              lengths[2]};
-    std::array<int64_t, fft::kMaxTileAxes + 1> counts{};
-    for (int64_t left = extents[0] * extents[1] * extents[2] * extents[3]; left > 0; --left) {
-      const GeneralTile::Positions here{counts[1], counts[2], counts[3]};
+    std::vector<Digits> all(extents[0] * extents[1] * extents[2] * extents[3]);
+    Digits counts{};
+    for (Digits& frequency : all) {
+      frequency = counts;
+      for (const int dimension : std::span(traffic.order).first(request_.axes + 1)) {
+        if (++counts[dimension] < extents[dimension]) break;
+        counts[dimension] = 0;
+      }
+    }
+    return all;
+  }
+
+  void add_mirrored_items(std::span<const Digits> frequencies, bool takes_each_pair_once) {
+    const Weight weight = tiling_.weight_at(sweep_, true);
+    const std::array slots{tile_.slots_along(0, weight), tile_.slots_along(1, weight),
+                           tile_.slots_along(2, weight)};
+    for (const Digits& frequency : frequencies) {
+      const int line = frequency[0];
+      const GeneralTile::Positions here{frequency[1], frequency[2], frequency[3]};
       GeneralTile::Positions mirror{};
-      Item item = item_at(here, static_cast<int>(counts[0]));
-      item.from = item.to = static_cast<int>(counts[0]) * tiling_.digits[0].stride;
+      Item item = item_at(here, line);
+      // The points of a gap are read too.
+      item.from = item.to = line < tiling_.lines() ? line * tiling_.digits[0].stride : 0;
       for (int axis = 0; axis < fft::kMaxTileAxes; ++axis) {
-        mirror[axis] = here[axis] == 0 ? 0 : lengths[axis] - here[axis];
+        mirror[axis] = here[axis] == 0 ? 0 : request_.lengths[axis] - here[axis];
         item.from += slots[axis][here[axis]];
         item.to += slots[axis][mirror[axis]];
       }
       const bool follows =
           here[0] == mirror[0] && std::pair(here[2], here[1]) > std::pair(mirror[2], mirror[1]);
       if (!takes_each_pair_once || !follows) result_.items.push_back(item);
-      for (const int dimension : std::span(traffic.order).first(request_.axes + 1)) {
-        if (++counts[dimension] < extents[dimension]) break;
-        counts[dimension] = 0;
-      }
     }
   }
 
@@ -289,7 +320,9 @@ class PassDescriber {
                                      ? std::pair(StepKind::postprocess, request_.output)
                                      : std::pair(StepKind::post_and_preprocess, request_.middle);
     const int64_t half = request_.lengths[0];
-    add_mirrored_items(traffic, kind == StepKind::post_and_preprocess);
+    const bool folds = pass_.folds() && kind == StepKind::postprocess;
+    add_mirrored_items(folds ? items_in_fold_order(pass_, tiling_.threads) : frequencies(traffic),
+                       kind == StepKind::post_and_preprocess);
     PassStep& step = add_step({.kind = kind, .roots = roots(2 * half, half / 2 + 1)});
     if (pass_.is_bluestein()) {
       step.more_roots = chirp(half);
@@ -369,6 +402,7 @@ class PassDescriber {
     if (!last || radix_writes) return;
     add_line_twiddles(false, pass_.twiddles_after, writes ? Space::output : Space::tile);
     if (writes && pass_.twiddles_after > 0) return;
+    if (pass_.folds()) firsts_ = items_in_fold_order(pass_, tiling_.threads);
     if (writes && digit().extent == 1) {
       add_with_positions(StepKind::copy, after, Space::tile, Space::output);
     } else {

@@ -20,7 +20,7 @@ struct GeneralPass {
   [[nodiscard]] std::vector<std::byte> bytes() const;
 };
 
-/// The pass does not fold. A launch takes the lines of its own axes, and then of `pieces`. `table` gives a
+/// A launch takes the lines of its own axes, and then of `pieces`. `table` gives a
 /// table's address on the device.
 GeneralPass general_pass(const fft::Pass& pass, const fft::LineAxis& pieces, const program::Chain& chain,
                          const fft::DeviceLimits& limits,

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/backend/cuda/pointwise/expression_source.hpp"
 #include "core/fft/passes/tile_layout.hpp"
 #include "kernels/general/pass_description.cuh"
 
@@ -59,10 +60,14 @@ GeneralTile::GeneralTile(const fft::Pass& pass, int64_t line_count, const fft::D
   tiling_.blocks = tiling_.digits[0].extent = 1;
   for (fft::Sweep& sweep : tiling_.sweeps) sweep.cluster_wide = false;
   const int64_t line_bytes = int64_t{tiling_.block_points()} * request.point_bytes();
-  const int64_t lines = lines_for(request, line_bytes, line_count, limits);
+  const int64_t lines =
+      pass.folds() ? pass.tiling.lines() : lines_for(request, line_bytes, line_count, limits);
   tiling_.digits[0].extent = static_cast<int>(lines);
 
-  const int64_t room = limits.shared_bytes_per_block - lines * general::kLineBytes - kStepBytes;
+  const int held = request.is_double ? general::kMostPassThreads<double> : general::kMostPassThreads<float>;
+  const int64_t other_bytes =
+      lines * general::kLineBytes + kStepBytes + (pass.folds() ? (1 + held + fft::kWarp) * kStateBytes : 0);
+  const int64_t room = limits.shared_bytes_per_block - other_bytes;
   is_shared_ = lines * line_bytes <= room;
   for (int parts = 1; parts <= tiling_.digits[1].extent && parts_ == 0; ++parts) {
     const int64_t bytes = lines * line_bytes / parts;
@@ -79,14 +84,11 @@ GeneralTile::GeneralTile(const fft::Pass& pass, int64_t line_count, const fft::D
 
   constexpr int64_t kDriversSharedBytes = 1 << 10;
   constexpr int64_t kMostResident = 8;
-  const int64_t block_bytes =
-      slots() * request.point_bytes() + lines * general::kLineBytes + kStepBytes + kDriversSharedBytes;
+  const int64_t block_bytes = slots() * request.point_bytes() + other_bytes + kDriversSharedBytes;
   const int64_t resident =
       std::clamp<int64_t>(std::min(limits.shared_bytes_per_multiprocessor / block_bytes,
                                    ceil_div(ceil_div(line_count, lines), limits.multiprocessors)),
                           1, kMostResident);
-  const int64_t held =
-      request.is_double ? general::kMostPassThreads<double> : general::kMostPassThreads<float>;
   tiling_.threads =
       threads_for(tiling_, static_cast<int>(held / std::bit_floor(static_cast<std::uint64_t>(resident))));
 }

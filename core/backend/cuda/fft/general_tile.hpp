@@ -13,8 +13,8 @@ class GeneralTile {
   using Digits = std::array<int, fft::kMaxDigits>;
   using Positions = std::array<int64_t, fft::kMaxTileAxes>;
 
-  /// It has the pass's digits and sweeps, but lines and threads of its own, and no cluster. A launch has
-  /// `line_count` lines.
+  /// It has the pass's digits and sweeps, but threads of its own, lines of its own unless it folds, and no
+  /// cluster. A launch has `line_count` lines.
   GeneralTile(const fft::Pass& pass, int64_t line_count, const fft::DeviceLimits& limits);
 
   [[nodiscard]] const fft::Tiling& tiling() const { return tiling_; }

@@ -52,15 +52,15 @@ std::string KernelLibrary::why_not_general() {
 }
 
 bool KernelLibrary::shares_maths_library() const {
-  return compiler().version() == shipped_code().nvrtc_version;
-}
-
-bool KernelLibrary::shares_common_maths() const {
   // Their PTX for these has the same arithmetic. A version may be added once test_general_kernels.py has
   // passed with it.
-  constexpr std::array<std::string_view, 7> kAlike{"12.9", "13.0", "13.1", "13.2", "13.3", "13.4", "13.5"};
-  return shares_maths_library() || (std::ranges::count(kAlike, compiler().version()) > 0 &&
-                                    std::ranges::count(kAlike, shipped_code().nvrtc_version) > 0);
+  const auto is_alike = [](std::string_view version) {
+    constexpr std::array kAlike{"12.1", "12.2", "12.3", "12.4", "12.5", "12.6", "12.8",
+                                "12.9", "13.0", "13.1", "13.2", "13.3", "13.4", "13.5"};
+    return std::ranges::count(kAlike, version) > 0;
+  };
+  return compiler().version() == shipped_code().nvrtc_version ||
+         (is_alike(compiler().version()) && is_alike(shipped_code().nvrtc_version));
 }
 
 std::shared_ptr<const Kernel> KernelLibrary::declare(const std::string& source, BlockShape shape) {

@@ -23,12 +23,8 @@ class KernelLibrary {
   [[nodiscard]] Specialising specialising() const { return specialising_; }
   [[nodiscard]] bool specialises() const { return toolchain_ != nullptr; }
 
-  /// Whether both forms have the same version's exp(), sin() and so on.
+  /// Whether exp(), sin() and what else gk takes from NVIDIA's maths library are the same in both forms.
   [[nodiscard]] bool shares_maths_library() const;
-
-  /// Whether at least exp, the logarithms, pow, hypot, tanh, and sin, cos, tan and their inverses are the
-  /// same in both.
-  [[nodiscard]] bool shares_common_maths() const;
 
   /// A specialised kernel that may not be loaded yet. This and the next three need specialises().
   std::shared_ptr<const Kernel> declare(const std::string& source, BlockShape shape);

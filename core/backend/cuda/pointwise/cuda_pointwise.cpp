@@ -115,6 +115,16 @@ std::string reduction_call(program::Reduction reduction, DType type) {
 
 constexpr int kReductionSharedBytes = kThreads * kStateBytes;
 
+ExpressionKernel general_reduction(Device& device, KernelLibrary& library, const Expression& expression,
+                                   program::Reduction reduction, int batch) {
+  return general_kernel(device, library, expression,
+                        {.task = kernels::general::Task::reduce,
+                         .reduction = reduction,
+                         .stored = gives_positions(reduction) ? DType::int64 : expression.dtype(),
+                         .batch = batch},
+                        kReductionSharedBytes);
+}
+
 /// For a scatter that adds many values to each of a few places.
 std::optional<Launches> compile_tally(const Device& device, KernelLibrary& library,
                                       const Expression& expression) {
@@ -194,12 +204,8 @@ Launches compile_reduction(Device& device, KernelLibrary& library, const program
       stencil ? kernels::ReduceArguments{nullptr, nullptr, reduce.rows, reduce.length, 1, 1}
               : share_out(reduce.rows, reduce.length, reduce.rows_are_runs, true);
   if (form == Form::general) {
-    const kernels::general::TaskChoice choice{
-        .task = kernels::general::Task::reduce,
-        .reduction = reduce.reduction,
-        .stored = gives_positions(reduce.reduction) ? DType::int64 : expression.dtype(),
-        .batch = stencil ? 1 : batch_for(expression)};
-    const auto [kernel, words] = general_kernel(device, library, expression, choice, kReductionSharedBytes);
+    const auto [kernel, words] =
+        general_reduction(device, library, expression, reduce.reduction, stencil ? 1 : batch_for(expression));
     return fold_rows(device, kernel, words, first, std::nullopt, 0, reduce.output);
   }
   const std::string call = reduction_call(reduce.reduction, expression.dtype()) +
@@ -209,12 +215,17 @@ Launches compile_reduction(Device& device, KernelLibrary& library, const program
   return fold_rows(device, kernel, words, first, std::nullopt, 0, reduce.output);
 }
 
-Launches compile_joining(const Device& device, KernelLibrary& library, const PartialFolds& folds) {
-  const auto [kernel, words] = specialised_kernel(
-      library, nullptr, "pointwise", "ReduceArguments",
-      reduction_call(folds.reduction, folds.dtype) + sizes(false, 4), kReductionSharedBytes);
+Launches compile_joining(Device& device, KernelLibrary& library, const PartialFolds& folds, Form form) {
+  constexpr int kBatch = 4;
+  // The general kernel takes only its type from the expression.
+  const auto [kernel, words] =
+      form == Form::general
+          ? general_reduction(device, library, folds.folded, folds.reduction, kBatch)
+          : specialised_kernel(library, nullptr, "pointwise", "ReduceArguments",
+                               reduction_call(folds.reduction, folds.folded.dtype()) + sizes(false, kBatch),
+                               kReductionSharedBytes);
   return fold_rows(device, kernel, words, share_out(folds.rows, folds.length, true, true), folds.offset,
-                   folds.offset + folds.rows * folds.length * kStateBytes, folds.output);
+                   folds.offset + folds.rows * folds.length * kStateBytes, folds.folded.destination->array);
 }
 
 }  // namespace gk::cuda

@@ -9,18 +9,17 @@ Launches compile_map(Device& device, KernelLibrary& library, const program::Map&
 
 Launches compile_reduction(Device& device, KernelLibrary& library, const program::Reduce& reduce, Form form);
 
-/// `length` states for each of `rows`, which a transform has left in scratch memory, and where their results
-/// go.
+/// `length` states for each of `rows`, which a transform has left in scratch memory. Their results go to the
+/// destination of what was `folded`.
 struct PartialFolds {
   program::Reduction reduction;
-  DType dtype;
+  const program::Expression& folded;
   int64_t offset;
   int64_t rows;
   int64_t length;
-  int output;
 };
 
-/// Its scratch memory includes the states. It has no general form.
-Launches compile_joining(const Device& device, KernelLibrary& library, const PartialFolds& folds);
+/// Its scratch memory includes the states.
+Launches compile_joining(Device& device, KernelLibrary& library, const PartialFolds& folds, Form form);
 
 }  // namespace gk::cuda

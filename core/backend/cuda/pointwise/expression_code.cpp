@@ -32,19 +32,6 @@ bool is_approximate(Operation operation, DType operand) {
          operation == Operation::random_poisson;
 }
 
-/// Whether it needs only the functions that KernelLibrary::shares_common_maths() is about.
-bool is_common(Operation operation, DType operand) {
-  const auto is_among = [&](std::initializer_list<Operation> some) {
-    return std::ranges::count(some, operation) > 0;
-  };
-  return is_complex(operand) ? is_among({Operation::abs, Operation::sign, Operation::sqrt, Operation::exp})
-                             : is_among({Operation::exp, Operation::log, Operation::log1p, Operation::log2,
-                                         Operation::log10, Operation::sin, Operation::cos, Operation::tan,
-                                         Operation::asin, Operation::acos, Operation::atan, Operation::tanh,
-                                         Operation::pow, Operation::hypot, Operation::random_poisson,
-                                         Operation::random_normal_single, Operation::random_normal_double});
-}
-
 }  // namespace
 
 class ExpressionCode::Writer {
@@ -52,7 +39,7 @@ class ExpressionCode::Writer {
   Writer(ExpressionCode& whole, program::Expression expression, std::optional<DType> handed)
       : whole_(whole), code_(whole.code_), expression_(std::move(expression)), handed_(handed) {}
 
-  void write() {
+  void write(bool folds) {
     const Extents& shape = expression_.shape;
     code_.push_back(std::ssize(shape));
     code_.insert(code_.end(), shape.rbegin(), shape.rend() - 1);
@@ -68,8 +55,15 @@ class ExpressionCode::Writer {
     }
     for (const program::SideOutput& output : expression_.side_outputs)
       write_to(output.destination, values_[output.term]);
-    if (expression_.destination) write_to(*expression_.destination, values_.back());
-    emit(Action::finish, std::nullopt, {handed_ ? converted(values_.back(), *handed_) : values_.back()});
+    if (folds) {
+      emit(Action::place, std::nullopt);
+      add_index(expression_.destination->address);
+      add_guards(*expression_.destination);
+    } else if (expression_.destination) {
+      write_to(*expression_.destination, values_.back());
+    }
+    emit(Action::finish, std::nullopt,
+         {handed_ && !folds ? converted(values_.back(), *handed_) : values_.back()});
   }
 
  private:
@@ -218,9 +212,9 @@ class ExpressionCode::Writer {
   std::bitset<general::kSlots> taken_;
 };
 
-int64_t ExpressionCode::add(const program::Expression& expression, std::optional<DType> handed) {
+int64_t ExpressionCode::add(const program::Expression& expression, std::optional<DType> handed, bool folds) {
   const int64_t start = std::ssize(code_);
-  Writer(*this, expression.simplified(), handed).write();
+  Writer(*this, expression.simplified(), handed).write(folds);
   return start;
 }
 
@@ -265,15 +259,12 @@ ExpressionKernel general_kernel(Device& device, KernelLibrary& library, const pr
 }
 
 bool has_same_bits(const program::Expression& expression, const KernelLibrary& library) {
-  const auto may_differ = [&](const program::Term& term) {
-    if (term.kind != program::Term::Kind::operation) return false;
-    const DType operand = expression.terms[term.operands.back()].dtype;
-    return is_approximate(term.operation, operand) &&
-           !(is_common(term.operation, operand) ? library.shares_common_maths()
-                                                : library.shares_maths_library());
+  const auto needs_library = [&](const program::Term& term) {
+    return term.kind == program::Term::Kind::operation &&
+           is_approximate(term.operation, expression.terms[term.operands.back()].dtype);
   };
   return library.specialising() == Specialising::background &&
-         std::ranges::none_of(expression.terms, may_differ);
+         (std::ranges::none_of(expression.terms, needs_library) || library.shares_maths_library());
 }
 
 }  // namespace gk::cuda

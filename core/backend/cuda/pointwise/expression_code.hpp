@@ -10,7 +10,9 @@ namespace gk::cuda {
 class ExpressionCode {
  public:
   /// Returns where its code starts. If there is a type `handed`, what it is given and its result are of that.
-  int64_t add(const program::Expression& expression, std::optional<DType> handed = std::nullopt);
+  /// One that `folds` keeps its own type, and gives its place instead of writing there.
+  int64_t add(const program::Expression& expression, std::optional<DType> handed = std::nullopt,
+              bool folds = false);
 
   /// The CodeArguments at the front of a kernel's argument of `bytes`.
   [[nodiscard]] Words words(Device& device, std::size_t bytes) const;
