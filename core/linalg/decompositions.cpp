@@ -18,7 +18,7 @@ DType decomposed_type(const Engine& engine, const Buffer& a, const Buffer& resul
   return engine.factoring_type(is_complex(a.layout.dtype) ? complex_type(dtype) : real_type(dtype));
 }
 
-/// cuSOLVER gives up on some matrices whose elements run down to underflow, so the CPU then has a try.
+/// cuSOLVER gives up on some plain matrices, such as a chequerboard, so the CPU then has a try.
 template <class Work>
 void until_converged(Context& context, std::initializer_list<const Buffer*> buffers, Work work) {
   Staging call(context, Library::solver, buffers);

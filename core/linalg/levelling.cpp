@@ -47,9 +47,8 @@ Buffer level_as(Staging& call, const Buffer& packed) {
   const Buffer numbers = by_matrix(packed, a.count);
   const DType real = numbers.layout.dtype;
   const auto upload = [&](std::vector<Real>& values) {
-    const Buffer copy = engine.allocate(real, {std::ssize(values), 1});
-    engine.backend().copy(wrap(values.data(), copy.layout, Memory::host), copy);
-    return copy;
+    return engine.upload(
+        wrap(values.data(), make_layout(real, Extents{std::ssize(values), 1}), Memory::host));
   };
 
   const Buffer largest = engine.allocate(real, {a.count});

@@ -39,12 +39,15 @@ MATRICES = {
 
 @pytest.fixture(params=MATRICES)
 def matrices(request):
-    """Real and complex, in each precision. A GPU has other methods for a batch."""
+    """Real and complex, in each precision. A GPU has other methods for a batch.
+
+    CUDA 13.0's cuSOLVER gives up on eigh of the chequerboard of 40 x 40 floats, and so the CPU does that.
+    """
     made = []
-    for n, dtype in (15, "d"), (15, "D"), (40, "F"), (40, "D"), (100, "f"), (100, "d"), (100, "D"):
+    for n, dtype in (15, "d"), (15, "D"), (40, "f"), (40, "F"), (40, "D"), (100, "f"), (100, "d"), (100, "D"):
         phases = np.exp(1j * np.arange(n)) if dtype in "FD" else 1
         made.append((MATRICES[request.param](np.arange(n)) * phases).astype(dtype))
-    return [*made, *(np.stack([a, a.T]) for a in made[:4])]
+    return [*made, *(np.stack([a, a.T]) for a in made[:5])]
 
 
 def assert_near(actual, expected, dtype):

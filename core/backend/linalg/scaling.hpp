@@ -9,6 +9,12 @@
 
 namespace gk::linalg {
 
+/// The real and any imaginary parts of values in double precision.
+template <class T>
+std::span<double> parts_of(std::span<T> values) {
+  return {reinterpret_cast<double*>(values.data()), values.size_bytes() / sizeof(double)};
+}
+
 /// It is infinite if any value is not finite.
 template <class T>
 double largest_part(std::span<T> parts) {

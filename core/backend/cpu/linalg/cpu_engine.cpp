@@ -48,9 +48,8 @@ class EigenSparseFactors final : public SparseFactors {
 template <class T>
 void scaled_qr(T* a, int64_t rows, int64_t columns, T* q, int64_t q_columns) {
   constexpr int kColumnExponent = 448;
-  constexpr int64_t kParts = std::is_same_v<T, double> ? 1 : 2;
   const auto top_of = [&](int64_t column, int64_t count) {
-    return std::span(reinterpret_cast<double*>(a + column * rows), count * kParts);
+    return parts_of(std::span(a + column * rows, count));
   };
   std::vector<int> exponents(columns);
   for (int64_t j = 0; j < columns; ++j) {

@@ -13,6 +13,8 @@
 namespace gk::cpu {
 namespace {
 
+using linalg::parts_of;
+
 // The largest element is scaled to this power of two. Sums of squares are then in range, and what is too
 // small to square is negligible.
 constexpr int kLargestExponent = 400;
@@ -20,11 +22,6 @@ constexpr double kLeastSquare = 0x1p-960;
 
 template <class T>
 constexpr bool kHasTwoParts = !std::is_same_v<T, double>;
-
-template <class T>
-std::span<double> parts_of(std::span<T> values) {
-  return {reinterpret_cast<double*>(values.data()), values.size() * (kHasTwoParts<T> ? 2 : 1)};
-}
 
 double conjugated(double x) { return x; }
 std::complex<double> conjugated(std::complex<double> x) { return std::conj(x); }
