@@ -35,6 +35,11 @@ class LruCache {
     return made;
   }
 
+  [[nodiscard]] bool contains(const Key& key) {
+    const std::lock_guard lock(mutex_);
+    return index_.contains(key);
+  }
+
   void clear() {
     Entries evicted;
     const std::lock_guard lock(mutex_);

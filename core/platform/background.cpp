@@ -28,7 +28,7 @@ class Backlog {
     auto fresh = std::make_unique<Backlog>();
     if (!current.compare_exchange_strong(backlog, fresh.get())) return *backlog;
     if (backlog == nullptr) {
-      settle_at_exit();
+      std::atexit([] { settle(true); });
 #if !defined(_WIN32)
       // The child would inherit any lock that the work holds, with no thread to release it.
       pthread_atfork([] { settle(false); }, nullptr, nullptr);
@@ -65,10 +65,6 @@ class Backlog {
   }
 
  private:
-  static void settle_at_exit() {
-    std::atexit([] { settle(true); });
-  }
-
   void serve() {
     std::unique_lock lock(mutex_);
     while (!queue_.empty() && !is_paused_) {
@@ -79,8 +75,6 @@ class Backlog {
         work();
       }
       lock.lock();
-      // Now this comes before the destructors that the work has registered.
-      if (!std::exchange(has_worked_, true)) settle_at_exit();
     }
     --threads_;
     thread_ended_.notify_all();
@@ -95,15 +89,14 @@ class Backlog {
   int threads_ = 0;
   bool is_paused_ = false;
   bool is_closed_ = false;
-  bool has_worked_ = false;
 };
 
 #if defined(_WIN32)
 void watch_for_exit() {}
 #else
-/// NVRTC registers destructors as it works, and exit() runs those before anything that was registered
-/// earlier. But it first destroys the objects of the thread that calls it, which has as a rule loaded gk or
-/// given it work.
+/// exit() runs any destructors that the work registers before anything that was registered earlier, so the
+/// work should register none. In case it does: exit() first destroys the objects of the thread that calls it,
+/// which has as a rule loaded gk or given it work.
 struct ExitWatcher {
   ExitWatcher() = default;
   ExitWatcher(const ExitWatcher&) = delete;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from compilers import report, standin_driver
+from compilers import library, report, standin_driver
 from machine import ON_STANDIN, run_on_standin
 from test_driver_faults import OPEN_THE_GPU
 
@@ -83,6 +83,12 @@ UNTIL_IT_COMPILES = """
 """
 MEANWHILE = {
     "exit": "pass",
+    "exit as Java does, from a thread that never used gk": """
+    import ctypes
+    time.sleep(0.07)
+    ctypes.CDLL(None).pthread_create(ctypes.byref(ctypes.c_void_p()), None, ctypes.CDLL(None).exit, None)
+    print(time.sleep(60), "exit")
+    """,
     "drop the plan": "del plan; gk.device().trim()",
     "compile in a forked child": """
     if os.fork() == 0:
@@ -101,6 +107,36 @@ def test_a_process_may_go_on_while_it_compiles(tmp_path, what):
     """It is the real NVRTC, with its locks and destructors, that makes these hard."""
     code = f"{UNTIL_IT_COMPILES}    {MEANWHILE[what]}"
     assert in_background(code, tmp_path, GK_NVRTC="", PYTHONWARNINGS="ignore::DeprecationWarning") == ""
+
+
+COUNTS_DESTRUCTORS = """
+#include <dlfcn.h>
+#include <string.h>
+extern "C" {
+int from_nvrtc;
+int __cxa_atexit(void (*destroy)(void*), void* object, void* owner) {
+  Dl_info info;
+  if (dladdr(owner, &info) && strstr(info.dli_fname, "libnvrtc")) ++from_nvrtc;
+  return ((decltype(&__cxa_atexit))dlsym(RTLD_NEXT, "__cxa_atexit"))(destroy, object, owner);
+}
+}
+"""
+
+
+def test_nvrtc_registers_no_destructor_once_the_gpu_is_open(tmp_path):
+    """An exit would run it before waiting for the compilation that uses its object."""
+    code = """
+    import ctypes
+    count = ctypes.c_int.in_dll(ctypes.CDLL(None), "from_nvrtc")
+    before = count.value
+    for _ in range(2500):
+        plan(x)
+    while not entries():
+        time.sleep(0.01)
+    print(before > 0, count.value - before)
+    """
+    counter = library(tmp_path / "counter.so", COUNTS_DESTRUCTORS)
+    assert in_background(code, tmp_path / "cache", GK_NVRTC="", LD_PRELOAD=counter) == "True 0\n"
 
 
 def test_a_locale_that_is_chosen_during_a_compilation_is_kept(tmp_path):

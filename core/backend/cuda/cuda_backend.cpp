@@ -16,7 +16,7 @@ namespace {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(int ordinal, const BackendOptions& options)
-      : device_(std::make_shared<Device>(ordinal, options)),
+      : device_(open_device(ordinal, options)),
         library_(device_),
         link_(device_, options.threads),
         name_(concat("cuda:", ordinal)),

@@ -69,12 +69,12 @@ std::vector<fft::PassPlan> plan_while_loading(const Device& device, KernelLibrar
                                               const program::Chain& chain, const fft::DeviceLimits& limits,
                                               fft::Variation variation) {
   std::vector<fft::PassPlan> plans;
+  const GeneralName pass = general_name(chain.links[0].complex_type() == DType::complex128);
   const std::array<std::function<void()>, 2> jobs{
       [&] { plans = fft::plan_chain(chain.links, limits, device.workspace_limit(), variation); },
-      [&] {
-        library.general(general_name(chain.links[0].complex_type() == DType::complex128), {kernels::kWarp});
-      }};
-  platform::parallel_for(library.specialising() == Specialising::always ? 1 : 2, platform::processor_count(),
+      [&] { library.general(pass, {kernels::kWarp}); }};
+  const bool loads = library.specialising() != Specialising::always && !library.has_loaded(pass);
+  platform::parallel_for(loads ? 2 : 1, platform::processor_count(),
                          [&](int64_t job, int /*worker*/) { jobs.at(job)(); });
   return plans;
 }

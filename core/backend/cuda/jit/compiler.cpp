@@ -148,6 +148,13 @@ std::string Compiler::compile(const std::string& source) const {
   return std::move(made.code);
 }
 
+void Compiler::warm_up() const {
+  std::vector<std::string> options{architecture_option_};
+  // The driver's cache would let it skip some of its stages.
+  if (std::pair(major_, minor_) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+  std::ignore = run("gk_empty.cu", "extern \"C\" __global__ void empty() {}", {}, options);
+}
+
 Compilation Compiler::run(const std::string& name, const std::string& source,
                           std::span<const EmbeddedFile> headers,
                           const std::vector<std::string>& options) const {

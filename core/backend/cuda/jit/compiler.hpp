@@ -43,6 +43,10 @@ class Compiler {
                                 std::span<const EmbeddedFile> headers,
                                 const std::vector<std::string>& options) const;
 
+  /// Compiles an empty kernel, in about 0.1 s. NVRTC registers destructors in its first compilation, which an
+  /// exit would run before it waited for one in the background.
+  void warm_up() const;
+
   [[nodiscard]] const std::string& version() const { return version_; }
   [[nodiscard]] int major_version() const { return major_; }
   [[nodiscard]] int minor_version() const { return minor_; }

@@ -1,7 +1,10 @@
 #include "core/backend/cuda/jit/kernel_library.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
+#include "core/backend/cuda/driver/properties.hpp"
 #include "core/backend/cuda/jit/shipped_code.hpp"
 #include "core/platform/system.hpp"
 
@@ -16,7 +19,29 @@ Specialising specialising_wanted() {
   return Specialising::never;
 }
 
+void warm_up_compiler(int ordinal) {
+  static std::atomic<bool> is_warm = false;
+  int device = 0;
+  if (is_warm || driver().cuDeviceGet(&device, ordinal) != 0) return;
+  try {
+    Compiler(properties_of(device).architecture, driver().version).warm_up();
+    is_warm = true;
+  } catch (const Error&) {
+    // KernelLibrary finds the same, and deals with it.
+  }
+}
+
 }  // namespace
+
+std::shared_ptr<Device> open_device(int ordinal, const BackendOptions& options) {
+  // An exit on Windows ends the other threads first.
+  if (platform::kWindows || specialising_wanted() != Specialising::background)
+    return std::make_shared<Device>(ordinal, options);
+  std::future<void> warming = std::async(warm_up_compiler, ordinal);
+  auto device = std::make_shared<Device>(ordinal, options);
+  warming.get();
+  return device;
+}
 
 KernelLibrary::KernelLibrary(std::shared_ptr<Device> device)
     : device_(std::move(device)), specialising_(specialising_wanted()) {

@@ -15,6 +15,9 @@ struct GeneralName {
   std::string kernel;
 };
 
+/// Opens a GPU. If there will be compilations in the background, NVRTC warms up meanwhile.
+std::shared_ptr<Device> open_device(int ordinal, const BackendOptions& options);
+
 class KernelLibrary {
  public:
   /// It fails unless the GPU can have one form or the other.
@@ -36,6 +39,7 @@ class KernelLibrary {
   DiskCache& disk() { return toolchain_->disk; }
 
   std::shared_ptr<const Kernel> general(const GeneralName& name, BlockShape shape);
+  [[nodiscard]] bool has_loaded(const GeneralName& name) { return modules_.contains(name.module); }
 
   /// For a kernel whose forms take the same argument. Unless they have the `same_bits`, the general one is
   /// only for want of a compiler.
