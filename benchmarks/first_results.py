@@ -25,8 +25,10 @@ _EXPRESSIONS: dict[str, Callable[[Any, Any], Any]] = {
     "sum(x, axis=0)": lambda xp, x: xp.sum(x, axis=0),
     "exp(x)": lambda xp, x: xp.exp(x),
     "sinh(x.real)": lambda xp, x: xp.sinh(x.real),
+    "angle(x)": lambda xp, x: xp.angle(x),
     "fused ifft(fft(x) * x)": lambda xp, x: _fused(xp, lambda x: xp.fft.ifft(xp.fft.fft(x) * x))(x),
     "fused sum(abs(fft(x)))": lambda xp, x: _fused(xp, lambda x: xp.sum(abs(xp.fft.fft(x))))(x),
+    "fused max(abs(fft2(x)))": lambda xp, x: _fused(xp, lambda x: xp.max(abs(xp.fft.fft2(x))))(x),
 }
 
 

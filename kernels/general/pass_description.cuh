@@ -129,7 +129,6 @@ struct FoldDescription {
   unsigned first_state = 0;  // In shared memory.
   unsigned threads = 0;      // These two are the specialised kernel's.
   unsigned blocks = 0;
-  unsigned block_rounds = 0;
 };
 
 /// What a block needs at once, and so finds in the launch's argument.

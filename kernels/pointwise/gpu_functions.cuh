@@ -19,6 +19,25 @@ GK_INLINE float horner(float x, float highest, Lower... lower) {
   return highest;
 }
 
+/// Within a unit in the last place, and 0 for the largest numbers. A full division would have a branch.
+GK_INLINE float rough_reciprocal(float x) {
+#if defined(__CUDACC_RTC__)
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return 1 / x;
+#endif
+}
+
+/// For a divisor that is neither tiny nor huge.
+GK_INLINE float tame_quotient(float a, float b) {
+  const float reciprocal = rough_reciprocal(b);
+  const float rough = a * reciprocal;
+  return multiply_add(multiply_add(-b, rough, a), reciprocal, rough);
+}
+
+GK_INLINE double tame_quotient(double a, double b) { return a / b; }
+
 /// (exp(x) - offset) / 4, for x from -80 on. It is finite wherever sinh(x) is.
 GK_INLINE float quarter_of_exp(float x, float offset) {
   constexpr float kLargest = 89.5F;
@@ -43,28 +62,29 @@ GK_LIBRARY_FUNCTION float expm1(float x) {
   return abs(x) < 0x1p-25F ? x : 4 * quarter_of_exp(x < kLeast ? kLeast : x, 1);
 }
 
-GK_LIBRARY_FUNCTION float sinh(float x) {
-  const float size = abs(x);
-  const float square = x * x;
-  const float series = horner(square, 1.F / 39916800, 1.F / 362880, 1.F / 5040, 1.F / 120, 1.F / 6);
+/// (exp(size) + sign * exp(-size)) / 2.
+GK_INLINE float mean_of_exps(float size, float sign) {
   const float quarter = quarter_of_exp(size, 0);
-  return size < 1 ? multiply_add(x * square, series, x) : copysign(2 * quarter - 0.125F / quarter, x);
+  return multiply_add(rough_reciprocal(quarter), sign / 8, 2 * quarter);
 }
 
-GK_LIBRARY_FUNCTION float cosh(float x) {
-  const float quarter = quarter_of_exp(abs(x), 0);
-  return 2 * quarter + 0.125F / quarter;
+GK_LIBRARY_FUNCTION float sinh(float x) {
+  const float square = x * x;
+  const float series = horner(square, 1.F / 39916800, 1.F / 362880, 1.F / 5040, 1.F / 120, 1.F / 6);
+  return abs(x) < 1 ? multiply_add(x * square, series, x) : copysign(mean_of_exps(abs(x), -1), x);
 }
+
+GK_LIBRARY_FUNCTION float cosh(float x) { return mean_of_exps(abs(x), 1); }
 
 GK_LIBRARY_FUNCTION float tanh(float x) {
   const float quarter = quarter_of_exp(2 * abs(x), 1);
-  return abs(x) < 0x1p-13F ? x : copysign(abs(x) > 10 ? 1 : quarter / (quarter + 0.5F), x);
+  return abs(x) < 0x1p-13F ? x : copysign(abs(x) > 10 ? 1 : tame_quotient(quarter, quarter + 0.5F), x);
 }
 
 template <class T>
 GK_LIBRARY_FUNCTION T asinh(T x) {
   const T size = abs(x);
-  const T rest = size > kHuge ? 0 : x * x / (1 + sqrt(multiply_add(x, x, T{1})));
+  const T rest = size > kHuge ? 0 : tame_quotient(x * x, 1 + sqrt(multiply_add(x, x, T{1})));
   return copysign(log1p(size + rest) + (size > kHuge ? T(kLogOfTwo) : 0), x);
 }
 

@@ -75,13 +75,12 @@ class LastStep {
 std::vector<Digits> items_in_fold_order(const fft::Pass& pass, int threads) {
   const LastStep step(pass);
   const int block = pass.tiling.threads;
+  const int cluster = pass.tiling.blocks * block;
   std::vector<Digits> items;
-  for (int rank = 0; rank < pass.tiling.blocks; ++rank) {
-    for (int first = 0; first < block; first += threads) {
-      for (int done = 0; done < step.share(); done += block) {
-        for (int thread = first; thread < first + threads; ++thread)
-          items.push_back(thread < block ? step.item(rank, done + thread) : kGap);
-      }
+  for (int first = 0; first < cluster; first += threads) {
+    for (int done = 0; done < step.share(); done += block) {
+      for (int thread = first; thread < first + threads; ++thread)
+        items.push_back(thread < cluster ? step.item(thread / block, done + thread % block) : kGap);
     }
   }
   return items;

@@ -74,19 +74,19 @@ class PassDescriber {
   void describe_fold() {
     const DType type = chain_.expressions[pass_.output.fusion.expression].dtype();
     const DType state = program::kind_of(type) < program::kReal ? DType::int64 : type;
-    general::FoldDescription& fold = description_.fold;
-    fold = {.reduction = *chain_.reduction,
-            .type = type,
-            .sized_as = gives_positions(*chain_.reduction) ? DType::complex128 : state,
-            .first_state = static_cast<unsigned>(ceil_div(result_.block.shared_bytes, kStateBytes)),
-            .threads = static_cast<unsigned>(pass_.tiling.threads),
-            .blocks = static_cast<unsigned>(pass_.tiling.blocks),
-            .block_rounds = static_cast<unsigned>(ceil_div(pass_.tiling.threads, tiling_.threads))};
+    const fft::Tiling& specialised = pass_.tiling;
+    const auto first_state = static_cast<int>(ceil_div(result_.block.shared_bytes, kStateBytes));
+    description_.fold = {.reduction = *chain_.reduction,
+                         .type = type,
+                         .sized_as = gives_positions(*chain_.reduction) ? DType::complex128 : state,
+                         .first_state = static_cast<unsigned>(first_state),
+                         .threads = static_cast<unsigned>(specialised.threads),
+                         .blocks = static_cast<unsigned>(specialised.blocks)};
     PassStep& last = description_.steps[shape_.step_count - 1];
-    last.item_count /= fold.blocks * fold.block_rounds;
+    last.item_count /= ceil_div(int64_t{specialised.blocks} * specialised.threads, tiling_.threads);
     last.waits = true;
     result_.block.shared_bytes =
-        (static_cast<int>(fold.first_state) + tiling_.threads + fft::kWarp) * kStateBytes;
+        (first_state + tiling_.threads + specialised.blocks * fft::kWarp) * kStateBytes;
   }
 
   static general::Roots computed_roots(int64_t order) {
@@ -117,8 +117,12 @@ class PassDescriber {
     if (side.fusion) {
       program::Expression expression = chain_.expressions[side.fusion.expression];
       if (&side == &pass_.middle && expression.only_handed_on) expression.destination.reset();
+      const bool folds = &side == &pass_.output && pass_.folds();
+      // With no use for positions, the expression's axes may merge.
+      if (folds && !gives_positions(*chain_.reduction))
+        expression.destination->address = {.strides = Extents(expression.shape.size())};
       result.width = width_of(expression, side);
-      result.code = result_.code.add(expression, complex_type(), &side == &pass_.output && pass_.folds());
+      result.code = result_.code.add(expression, complex_type(), folds);
     }
     int level = 0;
     for (const fft::Map& map : maps) {

@@ -65,8 +65,10 @@ GeneralTile::GeneralTile(const fft::Pass& pass, int64_t line_count, const fft::D
   tiling_.digits[0].extent = static_cast<int>(lines);
 
   const int held = request.is_double ? general::kMostPassThreads<double> : general::kMostPassThreads<float>;
-  const int64_t other_bytes =
-      lines * general::kLineBytes + kStepBytes + (pass.folds() ? (1 + held + fft::kWarp) * kStateBytes : 0);
+  // A fold has no work for more threads than the specialised kernel's.
+  const int most_threads = pass.folds() ? std::min(held, pass.tiling.blocks * pass.tiling.threads) : held;
+  const int64_t states = pass.folds() ? 1 + most_threads + pass.tiling.blocks * fft::kWarp : 0;
+  const int64_t other_bytes = lines * general::kLineBytes + kStepBytes + states * kStateBytes;
   const int64_t room = limits.shared_bytes_per_block - other_bytes;
   is_shared_ = lines * line_bytes <= room;
   for (int parts = 1; parts <= tiling_.digits[1].extent && parts_ == 0; ++parts) {
@@ -89,8 +91,9 @@ GeneralTile::GeneralTile(const fft::Pass& pass, int64_t line_count, const fft::D
       std::clamp<int64_t>(std::min(limits.shared_bytes_per_multiprocessor / block_bytes,
                                    ceil_div(ceil_div(line_count, lines), limits.multiprocessors)),
                           1, kMostResident);
-  tiling_.threads =
-      threads_for(tiling_, static_cast<int>(held / std::bit_floor(static_cast<std::uint64_t>(resident))));
+  const int share =
+      std::min(most_threads, held / static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(resident))));
+  tiling_.threads = pass.folds() ? share : threads_for(tiling_, share);
 }
 
 int64_t GeneralTile::slots_in(const fft::Tiling& tiling) {
