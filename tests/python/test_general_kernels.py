@@ -100,6 +100,25 @@ def test_each_kind_of_pass_for_ample_work_has_the_same_sums(forms, kind, monkeyp
     )
 
 
+AMPLE_LENGTHS = {1: [4096, 10007, 24000, 32768, 50000, 65536], 2: [96, 128, 200, 256, 360], 3: [24, 32, 50]}
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("seed", range(40))
+def test_random_large_batches_have_the_same_sums(forms, seed):
+    """Many of them take clusters."""
+    rng = random.Random(seed)
+    name = rng.choice(["fftn", "rfftn", "rfftn", "irfftn", "dctn", "idctn"])
+    rank = rng.randint(1, 3)
+    shape = rng.choices(AMPLE_LENGTHS[rank], k=rank)
+    axes = tuple(range(1, rank + 1))
+    if name == "irfftn":
+        shape[-1] = shape[-1] // 2 + 1
+    x = noise(shape, rng.choice("FD" if name in ("fftn", "irfftn") else "fd"))
+    x = np.broadcast_to(x, ((1 << 23) // x.size, *shape)).copy()
+    assert_same_bits(*forms(lambda: folded(lambda x: getattr(gk.fft, name)(x, axes=axes).sum(axis=axes), x)))
+
+
 FOLDS = {
     "product": lambda y: gk.exp(y / 99).prod(axis=1),
     "real product": lambda y: (1 + y.real / 99).prod(),
