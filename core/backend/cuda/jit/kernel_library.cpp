@@ -77,8 +77,8 @@ std::string KernelLibrary::why_not_general() {
 }
 
 bool KernelLibrary::shares_maths_library() const {
-  // Their PTX for these has the same arithmetic. A version may be added once test_general_kernels.py has
-  // passed with it.
+  // Their PTX for these has the same arithmetic. test_general_kernels.py has passed on a GPU with the first
+  // and the last, and must with a later one before it is added.
   const auto is_alike = [](std::string_view version) {
     constexpr std::array kAlike{"12.1", "12.2", "12.3", "12.4", "12.5", "12.6", "12.8",
                                 "12.9", "13.0", "13.1", "13.2", "13.3", "13.4", "13.5"};
